@@ -1,0 +1,39 @@
+"""GloVe word vectors for Gensim users: `Glove(sentences).wv` is a `KeyedVectors`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from .comparison import compare
+    from .cooccurrence import Counts
+    from .evaluation import evaluate
+    from .formats.vectors import load_vectors, save_vectors
+    from .inspection import probability_ratios
+    from .model import Glove
+    from .settings import PAPER
+
+__all__ = ["PAPER", "Counts", "Glove", "compare", "evaluate", "load_vectors", "probability_ratios", "save_vectors"]
+
+# Names load on first use, so that `gensim-glove --help` does not wait for Gensim and Numba.
+_MODULES = {
+    "PAPER": "settings",
+    "Counts": "cooccurrence",
+    "Glove": "model",
+    "compare": "comparison",
+    "evaluate": "evaluation",
+    "load_vectors": "formats.vectors",
+    "probability_ratios": "inspection",
+    "save_vectors": "formats.vectors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

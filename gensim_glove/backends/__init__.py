@@ -1,0 +1,74 @@
+"""Backends apply rounds of cells to a table of weights. Everything else about training is in `training`."""
+
+import functools
+import logging
+import os
+import shutil
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..objective import GROUP, Cells
+from ..settings import Settings
+from ..simd import LANES
+from .cpu import CpuBackend
+
+logger = logging.getLogger(__name__)
+
+_CPU_VALUES_PER_SECOND = 4e9  # cells x dimensions on one thread
+_TENSORFLOW_START_SECONDS = 10  # importing it and compiling the graph
+
+
+class Backend(Protocol):
+    """What the epoch loop needs from a device."""
+
+    def load(self, table: np.ndarray, anchors: np.ndarray | None) -> None:
+        """Take the weights, as `Weights.to_table` and `Weights.anchor_table` lay them out."""
+
+    def fit(self, number: int, following: int | None, rate: float, salt: int) -> Any:
+        """Step through one round; return its sum of weight * error**2 as something that adds and casts to float.
+
+        `following` is the round that will come next, and `salt` a random number below 2**31.
+        """
+
+    def pull(self, strength: float) -> None:
+        """Take an implicit step on strength * |w + c - anchor|**2 / 2 for each word with an anchor."""
+
+    def table(self) -> np.ndarray:
+        """The weights as they are now."""
+
+    def close(self) -> None:
+        """Stop any threads."""
+
+
+def open_backend(cells: Cells, settings: Settings, epochs: int) -> Backend:
+    """Start the backend that `settings` name or, for "auto", the one that should finish first."""
+    name, reason = (settings.backend, "as asked") if settings.backend != "auto" else _choose(cells, settings, epochs)
+    logger.info("using the %s backend: %s", name, reason)
+    if name == "cpu":
+        return CpuBackend(cells, settings.vector_size, settings.workers)
+    from .tensorflow import TensorFlowBackend
+
+    return TensorFlowBackend(cells, settings.vector_size)
+
+
+def _choose(cells: Cells, settings: Settings, epochs: int) -> tuple[str, str]:
+    if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return "cpu", "there is no NVIDIA GPU"
+    lanes = sum(tile.nbytes for stripe in cells.tiles for tile in stripe) // GROUP.itemsize * LANES
+    seconds = lanes * epochs * settings.vector_size / (_CPU_VALUES_PER_SECOND * min(settings.workers, 8))
+    if seconds < _TENSORFLOW_START_SECONDS:
+        return "cpu", "it will finish before TensorFlow could start"
+    return ("tensorflow", "TensorFlow has a GPU") if _tensorflow_has_gpu() else ("cpu", "TensorFlow sees no GPU")
+
+
+@functools.cache
+def _tensorflow_has_gpu() -> bool:
+    from .tensorflow import tf
+
+    if not (gpus := tf.config.list_physical_devices("GPU")):
+        logger.warning(
+            "this machine has an NVIDIA driver but TensorFlow cannot use a GPU, so training runs on the CPU; "
+            "install gensim_glove with its gpu extra: pip install '.[gpu]' in its folder"
+        )
+    return bool(gpus)

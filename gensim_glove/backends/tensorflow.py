@@ -1,0 +1,157 @@
+"""The TensorFlow backend: one XLA-compiled call a round, with the weights staying on the device."""
+
+import contextlib
+import math
+import os
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+# Read when TensorFlow first touches a GPU; without it, TensorFlow claims all the memory there is.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+
+import tensorflow as tf
+from tensorflow.python.client import device_lib
+
+from ..cooccurrence import CLASSES
+from ..objective import DRAWN, GROUP, Cells
+from ..resources import thread_pool
+from ..simd import LANES
+from ..weights import BIAS, BIAS_SUM, LOCK, NORM_SCALE, VECTOR_SUM, padded
+
+__all__ = ["TensorFlowBackend", "tf"]
+
+MAX_BATCH = 8192  # groups
+MIN_BATCHES = 32  # in a round: a frequent word must not meet too many of its cells in one step
+
+
+def cell_memory(device: str) -> int:
+    """Bytes of cells that may stay on `device`: half a GPU's memory. On a CPU they would be a second copy."""
+    gpus = device_lib.list_local_devices() if "GPU" in device else []
+    return sum(gpu.memory_limit // 2 for gpu in gpus if device.endswith(gpu.name))
+
+
+class TensorFlowBackend:
+    """Trains on TensorFlow's current device. Rounds that fit stay there; the others are sent one round ahead."""
+
+    def __init__(self, cells: Cells, vector_size: int) -> None:
+        self._cells, self._span = cells, padded(int(vector_size))
+        sizes = [sum(tile.nbytes for *_, tile in cells.round(n)) // GROUP.itemsize for n in range(cells.rounds)]
+        # Every round is padded to one shape, so that the graph is compiled once.
+        self.batch = max(1, min(max(sizes) // MIN_BATCHES, MAX_BATCH))
+        self.batches = -(-max(sizes) // self.batch)
+        self._open = contextlib.ExitStack()
+        self._uploader = self._open.enter_context(thread_pool(1))
+        self._uploads: dict[int, Future[tf.Tensor]] = {}
+        self.variable: Any = None
+        self.fit_round = tf.function(self._fit_round, jit_compile=True)
+        self._pull_compiled = tf.function(self._pull, jit_compile=True)
+
+    def load(self, table: np.ndarray, anchors: np.ndarray | None) -> None:
+        self._shape = sides, _, self._class_size, width = table.shape
+        self._context_start = (sides - 1) * CLASSES * self._class_size
+        if self.variable is None:
+            self.variable = tf.Variable(table.reshape(-1, width), trainable=False)
+            self._resident = cell_memory(self.variable.device) // (self.batch * self.batches * GROUP.itemsize)
+            draws = self._cells.draws + self._context_start + self._class_size * np.arange(CLASSES)[:, None, None]
+            self.draws = self._to_device(draws.astype(np.int32))
+        else:
+            self.variable.assign(table.reshape(-1, width))
+        self._anchors = None if anchors is None else self._to_device(anchors.reshape(-1, self._span))
+
+    def fit(self, number: int, following: int | None, rate: float, salt: int) -> Any:
+        for wanted in (number, following):
+            if wanted is not None and wanted not in self._uploads:
+                self._uploads[wanted] = self._uploader.submit(lambda n: self._to_device(self.gather_round(n)), wanted)
+        stays = number < self._resident
+        groups = (self._uploads[number] if stays else self._uploads.pop(number)).result()
+        with tf.device(self.variable.device):
+            loss = self.fit_round(groups, self.draws, tf.constant(rate, tf.float32), tf.constant(self.shuffle(salt)))
+        # Waiting for a streamed round keeps the host from queueing more rounds than the device has room for.
+        return loss if stays else float(loss)
+
+    def pull(self, strength: float) -> None:
+        with tf.device(self.variable.device):
+            self._pull_compiled(self._anchors, tf.constant(strength, tf.float32))
+
+    def table(self) -> np.ndarray:
+        return np.reshape(self.variable.numpy(), self._shape)
+
+    def close(self) -> None:
+        self._open.close()
+        self._uploads.clear()
+
+    def gather_round(self, number: int) -> np.ndarray:
+        """A round's groups as int32 lines, pointing into the flat table. A drawn column is -1 - its class."""
+        groups, end = np.zeros(self.batch * self.batches, GROUP), 0
+        for row_class, column_class, stored in self._cells.round(number):
+            tile = stored()
+            part, end = groups[end : end + len(tile)], end + len(tile)
+            part.view(np.uint8)[:] = tile.view(np.uint8)
+            part["row"] += row_class * self._class_size
+            start = self._context_start + column_class * self._class_size
+            part["columns"] = np.where(tile["columns"] == DRAWN, -1 - column_class, tile["columns"] + start)
+        # Weightless padding points at many rows, because atomic additions to a single row would queue up.
+        spread = np.arange(len(groups) - end) % (CLASSES * self._class_size)
+        groups["row"][end:], groups["columns"][end:] = spread, spread[:, None]
+        return groups.view(np.int32).reshape(len(groups), -1)
+
+    def shuffle(self, salt: int) -> np.ndarray:
+        """(stride, offset) such that n * stride + offset, modulo the size of a round, visits each group once."""
+        size = self.batch * self.batches
+        stride = int(size * 0.618) + salt % 7  # the golden ratio spreads any run of visits most evenly
+        while math.gcd(stride, size) > 1:
+            stride += 1
+        return np.array([stride, salt], np.int64)
+
+    def _to_device(self, array: np.ndarray) -> tf.Tensor:
+        with tf.device(self.variable.device):
+            return tf.identity(array)
+
+    def _fit_round(self, groups: tf.Tensor, draws: tf.Tensor, rate: tf.Tensor, shuffle: tf.Tensor) -> tf.Tensor:
+        def step(batch: tf.Tensor, loss: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            visits = tf.cast(batch, tf.int64) * self.batch + tf.range(self.batch, dtype=tf.int64)
+            chosen = tf.gather(groups, (visits * shuffle[0] + shuffle[1]) % groups.shape[0])
+            rows, columns, targets, weights = tf.split(chosen, [1, LANES, LANES, LANES], axis=1)
+            lines = tf.cast((visits + shuffle[1]) % draws.shape[1], tf.int32)[:, None]
+            places = (tf.maximum(-1 - columns, 0) * draws.shape[1] + lines) * LANES + tf.range(LANES)
+            columns = tf.where(columns < 0, tf.gather(tf.reshape(draws, [-1]), places), columns)
+            targets, weights = tf.bitcast(targets, tf.float32), tf.bitcast(weights, tf.float32)
+            return batch + 1, loss + self._fit_batch(tf.concat([rows, columns], axis=1), targets, weights, rate)
+
+        return tf.while_loop(lambda batch, _: batch < self.batches, step, (0, 0.0))[1]
+
+    def _fit_batch(self, rows: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor, rate: tf.Tensor) -> tf.Tensor:
+        """The kernel's step for many groups at once. `rows` has each group's word and then its eight contexts."""
+        span, table = self._span, self.variable
+        old = tf.gather(table, rows)
+        vectors, biases = old[..., :span], old[..., span + BIAS]
+        w, c = vectors[:, :1], vectors[:, 1:]
+        errors = tf.reduce_sum(w * c, axis=2) + biases[:, :1] + biases[:, 1:] - targets
+        g = weights * errors
+
+        def with_word(contexts: tf.Tensor) -> tf.Tensor:
+            return tf.concat([tf.reduce_sum(contexts, axis=1, keepdims=True), contexts], axis=1)
+
+        gradients = tf.concat([tf.reduce_sum(g[..., None] * c, axis=1, keepdims=True), g[..., None] * w], axis=1)
+        bias_gradients = with_word(g)
+        squares = tf.stack([NORM_SCALE * tf.reduce_sum(gradients**2, axis=2), bias_gradients**2], axis=2)
+        places = tf.stack(tf.meshgrid(tf.reshape(rows, [-1]), [span + VECTOR_SUM, span + BIAS_SUM], indexing="ij"), 2)
+        table.scatter_nd_add(places, tf.reshape(squares, [-1, 2]))
+        rates = rate * tf.math.rsqrt(tf.reshape(tf.gather_nd(table, places), squares.shape))
+
+        steps = rates[..., 0] * old[..., span + LOCK]
+        shrunk = tf.minimum(steps * with_word(weights) * self._cells.shrinkage, 1.0)
+        vector_changes = steps[..., None] * gradients + shrunk[..., None] * vectors
+        changes = tf.concat([vector_changes, (rates[..., 1] * bias_gradients)[..., None]], axis=2)
+        table.scatter_nd_sub(rows[..., None], tf.pad(changes, [[0, 0], [0, 0], [0, table.shape[1] - span - 1]]))
+        return tf.reduce_sum(g * errors)
+
+    def _pull(self, anchors: tf.Tensor, strength: tf.Tensor) -> None:
+        span, table = self._span, tf.reshape(self.variable, [self._shape[0], -1, self._shape[-1]])
+        anchored = tf.cast(tf.reduce_any(anchors != 0, axis=1), tf.float32)
+        steps = (strength * anchored * table[..., span + LOCK] * tf.math.rsqrt(table[..., span + VECTOR_SUM]))[..., None]
+        gaps = (table[0, :, :span] + table[-1, :, :span] - anchors) / (1 + steps[0] + steps[-1])
+        changes = tf.reshape(steps * gaps, [-1, span])
+        self.variable.assign_sub(tf.pad(changes, [[0, 0], [0, self._shape[-1] - span]]))

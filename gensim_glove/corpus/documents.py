@@ -1,0 +1,120 @@
+"""Token lists, bags of words and Gensim's corpus classes -> chunks."""
+
+import itertools
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from gensim.corpora import Dictionary, HashDictionary
+from gensim.utils import to_unicode
+
+from .chunk import END, Chunk
+
+CHUNK_TOKENS = 2**20
+MAX_BAG_TOKENS = 10**7
+
+_END_OF_DOCUMENT = object()
+_SHAPE = "a corpus is an iterable of token lists, such as [['first', 'document'], ['second', 'one']]"
+
+
+def check_dictionary(dictionary: Any) -> None:
+    """Raise TypeError unless `dictionary` is None or gives one word for each id."""
+    if isinstance(dictionary, HashDictionary):
+        raise TypeError("a HashDictionary gives several words one id; pass a gensim.corpora.Dictionary")
+    if dictionary is not None and not isinstance(dictionary, Mapping):
+        raise TypeError(f"dictionary must be a Gensim Dictionary or map ids to words, got {type(dictionary).__name__}")
+
+
+def words_by_id(dictionary: Mapping[int, Any]) -> dict[int, str]:
+    """The words of a `Dictionary` or of any other mapping from ids."""
+    check_dictionary(dictionary)
+    if isinstance(dictionary, Dictionary):
+        return {number: word for word, number in dictionary.token2id.items()}
+    if not all(isinstance(word, str | bytes) for word in dictionary.values()):
+        raise TypeError("dictionary must map ids to words, not words to ids; pass the Dictionary itself")
+    return {number: to_unicode(word) for number, word in dictionary.items()}
+
+
+def read_documents(corpus: Any, dictionary: Any, seed: int) -> tuple[Iterator[Chunk], bool]:
+    """Return the chunks of `corpus`, and whether it consists of bags of words. It is iterated once."""
+    if isinstance(corpus, str | bytes | os.PathLike):
+        raise TypeError(f"got the text or path {str(corpus)[:40]!r}, but {_SHAPE}; pass a file as corpus_file=")
+    if not isinstance(corpus, Iterable) and not hasattr(corpus, "__getitem__"):
+        raise TypeError(f"got {type(corpus).__name__}, but {_SHAPE}")
+    documents = _checked(_texts(corpus))
+    empty = 0
+    for document in documents:
+        if first := list(document):
+            break
+        empty += 1
+    else:
+        return iter(()), False
+    documents = itertools.chain(itertools.repeat((), empty), [first], documents)
+    is_bag = isinstance(first[0], tuple | list) and len(first[0]) == 2 and not isinstance(first[0][1], str)
+    if is_bag:
+        dictionary = getattr(corpus, "id2word", None) if dictionary is None else dictionary
+        if dictionary is None:
+            raise TypeError("the corpus holds (id, count) pairs; pass the Dictionary that made them as dictionary=")
+        documents = _unpack_bags(documents, words_by_id(dictionary), seed)
+    return _number(documents), is_bag
+
+
+def _texts(corpus: Any) -> Iterable[Any]:
+    """Iterating a TextCorpus gives bags of words; its `get_texts` keeps their order."""
+    if not hasattr(corpus, "get_texts"):
+        return corpus  # type: ignore[no-any-return]
+    texts: Iterable[Any] = corpus.get_texts()
+    return (tokens for tokens, _ in texts) if getattr(corpus, "metadata", False) else texts
+
+
+def _checked(documents: Iterable[Any]) -> Iterator[Any]:
+    for number, document in enumerate(documents):
+        if type(document) is not list:
+            if isinstance(document, str | bytes):
+                raise TypeError(f"document {number} is the string {document[:40]!r}, but {_SHAPE}; split it into words")
+            if not isinstance(document, Iterable):
+                raise TypeError(f"document {number} is {document!r}, but {_SHAPE}; drop missing documents")
+        yield document
+
+
+def _unpack_bags(bags: Iterable[Any], words: dict[int, str], seed: int) -> Iterator[list[str]]:
+    """Write each bag out in random order, so that a window over it is a fair sample of the whole document."""
+    random = np.random.default_rng(seed)
+    for number, bag in enumerate(bags):
+        try:
+            pairs = sorted(bag)
+            spelled = np.array([words[word_id] for word_id, _ in pairs], dtype=object)
+            counts = np.ceil(np.array([count for _, count in pairs], dtype=float))
+        except KeyError as error:
+            raise ValueError(f"document {number} has id {error}, which the dictionary lacks; pass its own") from None
+        except (TypeError, ValueError):
+            raise TypeError(f"document {number} is not a list of (id, count) pairs like those before it") from None
+        if not all(count >= 0 for _, count in pairs):
+            raise ValueError(f"document {number} has a negative or NaN count; pass counts, not a model's output")
+        if counts.sum() > MAX_BAG_TOKENS:
+            raise ValueError(f"document {number} counts over {MAX_BAG_TOKENS:,} words; split it or scale it down")
+        yield random.permutation(spelled.repeat(counts.astype(np.int64))).tolist()
+
+
+def _number(documents: Iterable[Iterable[str]]) -> Iterator[Chunk]:
+    ends = itertools.repeat((_END_OF_DOCUMENT,))
+    tokens = itertools.chain.from_iterable(itertools.chain.from_iterable(zip(documents, ends, strict=False)))
+    while True:
+        numbers: dict[Any, int] = defaultdict(itertools.count().__next__, {_END_OF_DOCUMENT: END})
+        try:
+            ids = np.fromiter(map(numbers.__getitem__, itertools.islice(tokens, CHUNK_TOKENS)), np.int32)
+        except TypeError as error:
+            if "unhashable" in str(error):
+                raise TypeError(f"tokens must be strings ({error}): {_SHAPE}") from error
+            raise
+        if not len(ids):
+            return
+        words = list(numbers)[1:]
+        if set(map(type, words)) != {str}:
+            for word in words:
+                if not isinstance(word, str):
+                    raise TypeError(f"tokens must be strings, got {word!r}; convert them with str() or decode()")
+            words = list(map(str, words))
+        yield Chunk.of(words, ids)

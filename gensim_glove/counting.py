@@ -1,0 +1,263 @@
+"""Stage 3: word ids -> co-occurrence counts.
+
+Text is counted one segment at a time, and a segment one row at a time: visit each occurrence of a word,
+add its neighbours into a dense row, emit that row. Sums are integers, in units of 2**-30, so they are exact:
+however the text is divided between segments, threads or machines, the matrix is the same.
+"""
+
+import itertools
+import logging
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from scipy.sparse import csr_matrix
+
+from .compiling import compiled, scramble
+from .cooccurrence import stripes_for
+from .corpus import Tally
+from .corpus.chunk import END, Chunk
+from .resources import Resources, Shelf
+from .settings import Settings
+from .simd import prefetch
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+UNIT = 2**30
+SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
+BAG_WINDOW = 20
+_UNKNOWN = -2
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a thread or another machine needs in order to count its share."""
+
+    rows: dict[str, int]
+    keep: np.ndarray  # each word's chance of surviving subsampling
+    tokens: int  # how many are expected to survive
+    window: int
+    symmetric: bool
+    distance_weighting: bool
+    seed: int
+    stripes: int
+
+
+def keep_chances(counts: np.ndarray, sample: float | None) -> np.ndarray:
+    """sqrt(threshold / count), at most 1. As in Word2Vec, a `sample` of 1 or more is itself a count."""
+    threshold = max(sample * counts.sum() if sample < 1 else sample, SAMPLE_FLOOR) if sample else math.inf
+    return np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1)))
+
+
+def plan_counting(rows: dict[str, int], tally: Tally, is_bag: bool, settings: Settings) -> Plan:
+    """Decide how to count a corpus with this tally into the given rows."""
+    counts = np.array([tally.counts.get(word, 0) for word in rows], np.int64)
+    keep = keep_chances(counts, settings.sample)
+    tokens = int(keep @ counts)
+    window, symmetric, weighting = int(settings.window), bool(settings.symmetric), bool(settings.distance_weighting)
+    if is_bag:
+        window, symmetric, weighting = max(window, BAG_WINDOW), True, False
+        logger.info(
+            "bags of words have no order, so the whole document is the context: "
+            "each word is paired with the rest of it, or in a long document with %i words drawn from it", 2 * window
+        )  # fmt: skip
+    cells = tokens * min(window, max(50, tally.tokens // tally.documents)) // 2
+    return Plan(rows, keep, tokens, window, symmetric, weighting, int(settings.seed), stripes_for(cells))
+
+
+def count_stripes(
+    chunks: Iterable[Chunk], plan: Plan, resources: Resources, deliver: Callable[[csr_matrix], T], position: int = 0
+) -> list[T]:
+    """Count `chunks`, which start at token `position` of their corpus, and `deliver` each stripe of exact sums."""
+    shelf = Shelf(resources)
+    parts: list[list[Callable[[], csr_matrix]]] = [[] for _ in range(plan.stripes)]
+
+    def count(stripe: int) -> T | None:
+        sums = segment.count(stripe)
+        if is_last:
+            return deliver(add_up([*parts[stripe], lambda: sums], fetch=lambda part: part()))
+        parts[stripe].append(shelf.put(sums))
+        return None
+
+    for ids, carried, is_last in _segments(_encode(chunks, plan, resources, position), plan.window, resources):  # noqa: B007
+        logger.info("counting co-occurrences in %i tokens", len(ids))
+        segment = _Segment(ids, carried, plan, resources)
+        delivered = list(resources.map(count, range(plan.stripes)))
+        del segment, ids
+    return delivered  # type: ignore[return-value]  # the last segment delivers
+
+
+def add_up(parts: Sequence[T], fetch: Callable[[T], Any]) -> Any:
+    """Sum matrices by halves, so that few are in memory at once and none is added to often."""
+    half = len(parts) // 2
+    return add_up(parts[:half], fetch) + add_up(parts[half:], fetch) if half else fetch(parts[0])
+
+
+def to_counts(sums: csr_matrix) -> csr_matrix:
+    """Exact sums -> float32 counts."""
+    counts = np.multiply(sums.data, 1 / UNIT, dtype=np.float32)
+    return csr_matrix((counts, sums.indices.copy(), sums.indptr), shape=sums.shape)
+
+
+def _encode(chunks: Iterable[Chunk], plan: Plan, resources: Resources, position: int) -> Iterator[np.ndarray]:
+    """Chunks -> row numbers, without unknown and subsampled words."""
+
+    def positioned() -> Iterator[tuple[Chunk, int]]:
+        start = position
+        for chunk in chunks:
+            yield chunk, start
+            start += len(chunk.ids) - chunk.documents
+
+    def encode(item: tuple[Chunk, int]) -> np.ndarray:
+        chunk, start = item
+        rows = np.fromiter(map(plan.rows.get, chunk.words, itertools.repeat(_UNKNOWN)), np.int32, len(chunk.words))
+        keep = np.where(rows == _UNKNOWN, 0.0, plan.keep[np.maximum(rows, 0)])
+        kept = np.empty_like(chunk.ids)
+        return kept[: _subsample(chunk.ids, rows, keep, plan.seed, start, kept)].copy()
+
+    return resources.map(encode, positioned())
+
+
+@compiled
+def _subsample(ids: np.ndarray, rows: np.ndarray, keep: np.ndarray, seed: int, position: int, kept: np.ndarray) -> int:
+    size = 0
+    for word in ids:
+        if word == END:
+            kept[size] = END
+            size += 1
+        else:
+            kept[size] = rows[word]
+            size += np.int64(scramble(seed, position) >> np.uint64(11)) < keep[word] * 2.0**53
+            position += 1
+    return size
+
+
+def _segments(pieces: Iterable[np.ndarray], window: int, resources: Resources) -> Iterator[tuple[np.ndarray, int, bool]]:
+    """Join pieces into (ids between two ENDs, where the new ids start, whether this is the last segment).
+
+    A document cut between segments has its last `window` ids repeated, so that pairs across the cut count.
+    """
+    end = np.array([END], np.int32)
+    held, size = [end], 0
+
+    def take() -> np.ndarray:
+        ids = np.concatenate([*held, end])
+        tail = ids[max(len(ids) - window - 2, 0) : -1]
+        held[:] = [np.concatenate([end, tail[np.flatnonzero(tail == END).max(initial=0) + 1 :]])]
+        return ids
+
+    carried = 1
+    for piece in pieces:
+        if size and size + len(piece) > resources.segment_tokens:
+            yield take(), carried, False
+            size, carried = 0, len(held[0])
+        held.append(piece)
+        size += len(piece)
+    yield take(), carried, True
+
+
+class _Segment:
+    """Some text, with the positions of each word in it."""
+
+    def __init__(self, ids: np.ndarray, carried: int, plan: Plan, resources: Resources) -> None:
+        self._ids, self._carried, self._plan = ids, carried, plan
+        bounds = np.linspace(0, len(ids), resources.threads + 1).astype(np.int64)
+        cursors = np.zeros((resources.threads, len(plan.rows)), np.int64)
+        shares = list(zip(bounds, bounds[1:], cursors, strict=False))
+        longest = sum(resources.map(lambda share: _tally(ids, *share), shares))
+        self._starts = np.concatenate([[0], cursors.sum(axis=0).cumsum()])
+        cursors[:] = self._starts[:-1] + cursors.cumsum(axis=0) - cursors
+        self._positions = np.empty(self._starts[-1], np.int32)
+        list(resources.map(lambda share: _locate(ids, *share, self._positions), shares))
+        distances = np.arange(1, min(plan.window, longest) + 1)
+        self._weights = np.rint(UNIT / distances**plan.distance_weighting).astype(np.int64)
+
+    def count(self, stripe: int) -> csr_matrix:
+        """Exact sums for rows stripe, stripe + stripes, ..."""
+        words = len(self._plan.rows)
+        rows = np.arange(stripe, words, self._plan.stripes)
+        begins, ends = self._starts[rows], self._starts[rows + 1]
+        most = np.minimum((ends - begins) * 2 * len(self._weights), words).sum()
+        # Pages of these arrays that are never written take no memory.
+        indptr, columns, sums = np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int64)
+        _count_rows(
+            self._ids, self._carried, self._positions, begins, ends, self._weights, self._plan.symmetric,
+            np.zeros(words, np.int64), np.empty(words + 1, np.uint32), np.zeros(words // 64 + 1, np.uint64),
+            np.zeros(words // 64**2 + 1, np.uint64), indptr, columns, sums,
+        )  # fmt: skip
+        columns.resize(indptr[-1], refcheck=False)
+        sums.resize(indptr[-1], refcheck=False)
+        return csr_matrix((sums, columns, indptr), shape=(len(rows), words))
+
+
+@compiled
+def _tally(ids: np.ndarray, begin: int, end: int, counts: np.ndarray) -> int:
+    """Count each word, and return the longest run without an END."""
+    run = longest = 0
+    for position in range(begin, end):
+        if ids[position] == END:
+            run = 0
+        else:
+            counts[ids[position]] += 1
+            run += 1
+            longest = max(longest, run)
+    return longest
+
+
+@compiled
+def _locate(ids: np.ndarray, begin: int, end: int, cursors: np.ndarray, positions: np.ndarray) -> None:
+    for position in range(begin, end):
+        word = ids[position]
+        if word != END:
+            positions[cursors[word]] = position
+            cursors[word] += 1
+
+
+@compiled
+def _count_rows(
+    ids: np.ndarray, carried: int, positions: np.ndarray, begins: np.ndarray, ends: np.ndarray,
+    weights: np.ndarray, symmetric: bool, dense: np.ndarray, touched: np.ndarray, fine: np.ndarray,
+    coarse: np.ndarray, indptr: np.ndarray, columns: np.ndarray, sums: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill CSR arrays with the rows whose words are at `positions[begin:end]`.
+
+    Pairs wholly before `carried` belong to the previous segment. Unsigned indices spare Numba's test for
+    negative ones. Columns come out sorted, from a bit for each in `fine` and a bit for each 64 in `coarse`.
+    """
+    unsigned, one = np.uint64, np.uint64(1)
+    size = unsigned(0)
+    for row in range(len(begins)):
+        found = unsigned(0)
+        for occurrence in range(begins[row], ends[row]):
+            ahead = np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 8, len(positions) - 1)]
+            prefetch(ahead - 36)
+            prefetch(ahead + 36)
+            position = positions[occurrence]
+            for side in range(2 if symmetric and position >= carried else 1):
+                for gap in range(max(carried - position - 1, 0), len(weights)):
+                    neighbour = ids[unsigned(position + (1 - 2 * side) * (gap + 1))]
+                    if neighbour == END:
+                        break
+                    touched[found] = neighbour
+                    found += unsigned(dense[unsigned(neighbour)] == 0)
+                    dense[unsigned(neighbour)] += weights[unsigned(gap)]
+        for n in range(found):
+            column = unsigned(touched[n])
+            fine[column >> unsigned(6)] |= one << (column & unsigned(63))
+            coarse[column >> unsigned(12)] |= one << (column >> unsigned(6) & unsigned(63))
+        for region in range(len(coarse)):
+            while coarse[region]:
+                block = unsigned(64 * region) + trailing_zeros(coarse[region])
+                coarse[region] &= coarse[region] - one
+                bits, fine[block] = fine[block], 0
+                while bits:
+                    column = unsigned(64) * block + trailing_zeros(bits)
+                    bits &= bits - one
+                    columns[size], sums[size], dense[column] = column, dense[column], 0
+                    size += one
+        indptr[row + 1] = size
