@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gensim.models import KeyedVectors
 
 from .atomic import PathLike, replacing
 from .cooccurrence import Counts
@@ -59,11 +60,11 @@ class Checkpoint:
         with replacing(self._folder / "weights.npz") as draft:
             np.savez(draft, vectors=weights.vectors, scalars=weights.scalars, losses=losses)
 
-    def restore(self, weights: Weights) -> list[float]:
+    def restore(self, weights: Weights, wv: KeyedVectors) -> list[float]:
         """Set `weights` to the last state recorded, and return the losses of the epochs that led to it."""
         if not (path := self._folder / "weights.npz").exists():
             return []
         with np.load(path) as saved:
-            weights.vectors, weights.scalars = saved["vectors"], saved["scalars"]
+            weights.expose(wv, weights.assign(slice(None), saved["vectors"], saved["scalars"]))
             logger.info("continuing from %s after %i epochs", path, len(saved["losses"]))
             return list(map(float, saved["losses"]))

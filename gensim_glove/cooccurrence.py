@@ -15,7 +15,7 @@ from scipy.sparse import csr_matrix, issparse
 
 from .atomic import PathLike, replacing
 from .resources import Resources, Shelf
-from .vocabulary import check_keys
+from .vocabulary import check_keys, keep_chances
 
 FORMAT_VERSION = 1
 CLASSES = 16  # word i belongs to class i % CLASSES; threads train on different classes
@@ -54,6 +54,11 @@ class Counts:
     ) -> None:
         self.words, self.stripes, self.symmetric = words, stripes, symmetric
         self.settings, self.tokens = settings, tuple(tokens)
+
+    @property
+    def is_raw(self) -> bool:
+        """Whether every token was counted, as far as is known."""
+        return bool((keep_chances(np.array(list(self.words.values())), self.settings.get("sample")) == 1).all())
 
     def stripe(self, number: int, of: int | None = None) -> csr_matrix:
         """One stripe, as if there were `of` (a multiple of how many there are)."""

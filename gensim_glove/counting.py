@@ -5,15 +5,14 @@ add its neighbours into a dense row, emit that row. Sums are integers, in units 
 however the text is divided between segments, threads or machines, the matrix is the same.
 """
 
+import functools
 import itertools
 import logging
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy.sparse import csr_matrix
 
 from .compiling import compiled, scramble
@@ -22,14 +21,15 @@ from .corpus import Tally
 from .corpus.chunk import END, Chunk
 from .resources import Resources, Shelf
 from .settings import Settings
-from .simd import prefetch
+from .simd import prefetch, trailing_zeros
+from .vocabulary import keep_chances
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 UNIT = 2**30
-SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
+PASSAGE = 4000  # tokens within which a pair's repeats are discounted
 BAG_WINDOW = 20
 _UNKNOWN = -2
 
@@ -44,14 +44,9 @@ class Plan:
     window: int
     symmetric: bool
     distance_weighting: bool
+    repeat_weight: float
     seed: int
     stripes: int
-
-
-def keep_chances(counts: np.ndarray, sample: float | None) -> np.ndarray:
-    """sqrt(threshold / count), at most 1. As in Word2Vec, a `sample` of 1 or more is itself a count."""
-    threshold = max(sample * counts.sum() if sample < 1 else sample, SAMPLE_FLOOR) if sample else math.inf
-    return np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1)))
 
 
 def plan_counting(rows: dict[str, int], tally: Tally, is_bag: bool, settings: Settings) -> Plan:
@@ -67,7 +62,8 @@ def plan_counting(rows: dict[str, int], tally: Tally, is_bag: bool, settings: Se
             "each word is paired with the rest of it, or in a long document with %i words drawn from it", 2 * window
         )  # fmt: skip
     cells = tokens * min(window, max(50, tally.tokens // tally.documents)) // 2
-    return Plan(rows, keep, tokens, window, symmetric, weighting, int(settings.seed), stripes_for(cells))
+    repeat_weight = float(settings.repeat_weight) if (keep < 1).any() else 1.0
+    return Plan(rows, keep, tokens, window, symmetric, weighting, repeat_weight, int(settings.seed), stripes_for(cells))
 
 
 def count_stripes(
@@ -77,18 +73,21 @@ def count_stripes(
     shelf = Shelf(resources)
     parts: list[list[Callable[[], csr_matrix]]] = [[] for _ in range(plan.stripes)]
 
-    def count(stripe: int) -> T | None:
+    def count(segment: _Segment, is_last: bool, stripe: int) -> T | None:
         sums = segment.count(stripe)
         if is_last:
             return deliver(add_up([*parts[stripe], lambda: sums], fetch=lambda part: part()))
         parts[stripe].append(shelf.put(sums))
         return None
 
-    for ids, carried, is_last in _segments(_encode(chunks, plan, resources, position), plan.window, resources):  # noqa: B007
+    pieces = _encode(chunks, plan, resources, position)
+    if plan.repeat_weight < 1:
+        pieces = _passages(pieces)
+    for ids, carried, is_last in _segments(pieces, plan.window, resources):
         logger.info("counting co-occurrences in %i tokens", len(ids))
         segment = _Segment(ids, carried, plan, resources)
-        delivered = list(resources.map(count, range(plan.stripes)))
-        del segment, ids
+        delivered = list(resources.map(functools.partial(count, segment, is_last), range(plan.stripes)))
+        del segment, ids  # before the next is built
     return delivered  # type: ignore[return-value]  # the last segment delivers
 
 
@@ -137,7 +136,22 @@ def _subsample(ids: np.ndarray, rows: np.ndarray, keep: np.ndarray, seed: int, p
     return size
 
 
-def _segments(pieces: Iterable[np.ndarray], window: int, resources: Resources) -> Iterator[tuple[np.ndarray, int, bool]]:
+def _passages(pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Put an END after every PASSAGE tokens of a document, and yield pieces that finish with an END."""
+    rest = np.empty(0, np.int32)
+    for piece in pieces:
+        ids = np.concatenate([rest, piece])
+        ends = np.concatenate([[-1], np.flatnonzero(ids == END), [len(ids)]])
+        long = np.flatnonzero(np.diff(ends) > PASSAGE)
+        cuts = [cut for n in long for cut in range(ends[n] + 1 + PASSAGE, ends[n + 1], PASSAGE)]
+        finished = max([ends[-2] + 1, *cuts[-1:]])
+        yield np.insert(ids[:finished], cuts, END)
+        rest = ids[finished:]
+
+
+def _segments(
+    pieces: Iterable[np.ndarray], window: int, resources: Resources
+) -> Iterator[tuple[np.ndarray, int, bool]]:
     """Join pieces into (ids between two ENDs, where the new ids start, whether this is the last segment).
 
     A document cut between segments has its last `window` ids repeated, so that pairs across the cut count.
@@ -172,10 +186,11 @@ class _Segment:
         longest = sum(resources.map(lambda share: _tally(ids, *share), shares))
         self._starts = np.concatenate([[0], cursors.sum(axis=0).cumsum()])
         cursors[:] = self._starts[:-1] + cursors.cumsum(axis=0) - cursors
-        self._positions = np.empty(self._starts[-1], np.int32)
+        self._positions = np.empty((self._starts[-1], 2), np.int32)
         list(resources.map(lambda share: _locate(ids, *share, self._positions), shares))
         distances = np.arange(1, min(plan.window, longest) + 1)
-        self._weights = np.rint(UNIT / distances**plan.distance_weighting).astype(np.int64)
+        shares_of_one = np.array([plan.repeat_weight, 1 - plan.repeat_weight])
+        self._weights = np.rint(UNIT / distances[:, None] ** plan.distance_weighting * shares_of_one).astype(np.int64)
 
     def count(self, stripe: int) -> csr_matrix:
         """Exact sums for rows stripe, stripe + stripes, ..."""
@@ -187,7 +202,7 @@ class _Segment:
         indptr, columns, sums = np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int64)
         _count_rows(
             self._ids, self._carried, self._positions, begins, ends, self._weights, self._plan.symmetric,
-            np.zeros(words, np.int64), np.empty(words + 1, np.uint32), np.zeros(words // 64 + 1, np.uint64),
+            np.zeros((words, 2), np.int64), np.empty(words + 1, np.uint32), np.zeros(words // 64 + 1, np.uint64),
             np.zeros(words // 64**2 + 1, np.uint64), indptr, columns, sums,
         )  # fmt: skip
         columns.resize(indptr[-1], refcheck=False)
@@ -211,10 +226,16 @@ def _tally(ids: np.ndarray, begin: int, end: int, counts: np.ndarray) -> int:
 
 @compiled
 def _locate(ids: np.ndarray, begin: int, end: int, cursors: np.ndarray, positions: np.ndarray) -> None:
+    """List each word's occurrences in order, as (position, position of the END before it)."""
+    passage = begin
+    while ids[passage] != END:
+        passage -= 1
     for position in range(begin, end):
         word = ids[position]
-        if word != END:
-            positions[cursors[word]] = position
+        if word == END:
+            passage = position
+        else:
+            positions[cursors[word], 0], positions[cursors[word], 1] = position, passage
             cursors[word] += 1
 
 
@@ -226,6 +247,9 @@ def _count_rows(
 ) -> None:  # fmt: skip
     """Fill CSR arrays with the rows whose words are at `positions[begin:end]`.
 
+    Every pair adds `weights[gap, 0]`, and the closest of its kind in a passage adds `weights[gap, 1]` too.
+    `dense` has a column's sum, and its best second weight so far with the passage in the bits above.
+
     Pairs wholly before `carried` belong to the previous segment. Unsigned indices spare Numba's test for
     negative ones. Columns come out sorted, from a bit for each in `fine` and a bit for each 64 in `coarse`.
     """
@@ -234,18 +258,21 @@ def _count_rows(
     for row in range(len(begins)):
         found = unsigned(0)
         for occurrence in range(begins[row], ends[row]):
-            ahead = np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 8, len(positions) - 1)]
+            ahead = np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 8, len(positions) - 1), 0]
             prefetch(ahead - 36)
             prefetch(ahead + 36)
-            position = positions[occurrence]
+            position, passage = positions[occurrence, 0], np.int64(positions[occurrence, 1]) << 31
             for side in range(2 if symmetric and position >= carried else 1):
                 for gap in range(max(carried - position - 1, 0), len(weights)):
                     neighbour = ids[unsigned(position + (1 - 2 * side) * (gap + 1))]
                     if neighbour == END:
                         break
-                    touched[found] = neighbour
-                    found += unsigned(dense[unsigned(neighbour)] == 0)
-                    dense[unsigned(neighbour)] += weights[unsigned(gap)]
+                    column = unsigned(neighbour)
+                    touched[found] = column
+                    found += unsigned(dense[column, 0] == 0)
+                    best = max(dense[column, 1], passage)
+                    dense[column, 1] = better = max(best, passage + weights[unsigned(gap), 1])
+                    dense[column, 0] += weights[unsigned(gap), 0] + better - best
         for n in range(found):
             column = unsigned(touched[n])
             fine[column >> unsigned(6)] |= one << (column & unsigned(63))
@@ -258,6 +285,7 @@ def _count_rows(
                 while bits:
                     column = unsigned(64) * block + trailing_zeros(bits)
                     bits &= bits - one
-                    columns[size], sums[size], dense[column] = column, dense[column], 0
+                    columns[size], sums[size] = column, dense[column, 0]
+                    dense[column, 0] = dense[column, 1] = 0
                     size += one
         indptr[row + 1] = size

@@ -16,12 +16,20 @@ from . import stages
 from .cooccurrence import Counts
 from .corpus import TrimRule
 from .corpus.documents import check_dictionary, words_by_id
-from .counting import keep_chances
 from .persistence import Persistent
 from .resources import Resources
 from .settings import PAPER, SETTINGS, WORD2VEC_ONLY, Settings
 from .training import Schedule
-from .vocabulary import WORD_BYTES, NoWordsError, check_keys, explain_empty, select_words, set_words, word_counts
+from .vocabulary import (
+    WORD_BYTES,
+    NoWordsError,
+    check_keys,
+    explain_empty,
+    keep_chances,
+    select_words,
+    set_words,
+    word_counts,
+)
 from .weights import BIAS, Weights, weight_bytes
 
 _RENAMED = {"size": "vector_size", "iter": "epochs"}  # Gensim 3's names
@@ -59,7 +67,7 @@ class Glove(Settings, Persistent):
     Attributes
     ----------
     wv : KeyedVectors
-        Word plus context vectors.
+        Word plus context vectors; after `flattening`, a linear function of those.
     counts : Counts or None
         The matrix last trained on; `cooccurrence` gives it as a SciPy matrix.
     losses : list of float
@@ -138,8 +146,9 @@ class Glove(Settings, Persistent):
         for name, value in counts.settings.items():
             if settings.get(name, value) != value:
                 raise ValueError(f"these counts were made with {name}={value}; count again to use {settings[name]}")
-        model = cls(**settings | counts.settings | {"symmetric": counts.symmetric})
-        model._set_vocabulary(counts.words)
+        settings.update(counts.settings, symmetric=counts.symmetric)
+        model = cls(**settings)
+        model.set_vocabulary(counts.words)
         model.counts = counts
         model.train(callbacks=callbacks)
         return model
@@ -156,8 +165,10 @@ class Glove(Settings, Persistent):
     ) -> None:
         """Choose the words and give them weights. With `update`, add to the words and counts there are."""
         self._check_update(update)
-        self.corpus_total_words, self.corpus_count = self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
+        earlier, totals = self._text, self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
+        text, self._text = self._text, earlier  # a corpus that is refused must not wait for `train`
         self.prepare_vocab(update, keep_raw_vocab, trim_rule, **overrides)
+        self._text, (self.corpus_total_words, self.corpus_count) = text, totals
         self.add_lifecycle_event("build_vocab", update=update, trim_rule=str(trim_rule))
 
     def build_vocab_from_freq(
@@ -204,7 +215,7 @@ class Glove(Settings, Persistent):
             if not kept and not update:
                 raise explain_empty(raw, floor, allowed is not None)
             known = word_counts(self.wv) if update else {}
-            self._set_vocabulary({word: known.get(word, 0) + raw.get(word, 0) for word in known | kept}, update)
+            self.set_vocabulary({word: known.get(word, 0) + raw.get(word, 0) for word in known | kept}, update)
             self.min_count, self.sample, self.effective_min_count = min_count, sample, floor
             self.raw_vocab = raw if keep_raw_vocab else {}
         counts = np.array(list(kept.values()), np.int64)
@@ -265,7 +276,7 @@ class Glove(Settings, Persistent):
 
     def reset_from(self, other_model: Any) -> None:
         """Take a copy of the vocabulary of a Glove or Word2Vec model, with fresh weights."""
-        self._set_vocabulary(word_counts(other_model.wv))
+        self.set_vocabulary(word_counts(other_model.wv))
         self.corpus_count, self._text = other_model.corpus_count, None
 
     def get_latest_training_loss(self) -> float:
@@ -316,7 +327,7 @@ class Glove(Settings, Persistent):
             raise TypeError(f"Glove has no setting {name!r}" + "".join(f"; did you mean {n!r}?" for n in likely))
         if ignored := [name for name in WORD2VEC_ONLY if name in keywords]:
             warnings.warn(f"these Word2Vec settings have no effect on Glove: {', '.join(ignored)}", stacklevel=3)
-            vars(self).update({name: keywords[name] for name in ignored if name not in ("hs", "negative")})
+            self.__dict__.update({name: keywords[name] for name in ignored if name not in ("hs", "negative")})
         return {name: value for name, value in keywords.items() if name in SETTINGS}
 
     def _forget(self) -> None:
@@ -326,7 +337,7 @@ class Glove(Settings, Persistent):
         self.counts = None
         self.losses: list[float] = []
 
-    def _set_vocabulary(self, counts: Mapping[str, int], update: bool = False) -> None:
+    def set_vocabulary(self, counts: Mapping[str, int], update: bool = False) -> None:
         """Give every word a row. With `update`, the words there are come first in `counts` and keep theirs."""
         stages.resources_of(self, len(counts))
         if update:
@@ -334,9 +345,10 @@ class Glove(Settings, Persistent):
         else:
             self._forget()
         self.weights = self.weights or Weights(self.vector_size, self.tied and self.symmetric)
+        new_rows = np.arange(len(self.wv), len(counts))
         self.weights.grow(list(counts)[len(self.wv) :], self, self._pretrained)
         set_words(self.wv, counts)
-        self.weights.expose(self.wv)
+        self.weights.expose(self.wv, new_rows)
         self.counts = self.counts and self.counts.with_words(dict(counts))
 
     def _check_update(self, update: bool) -> None:

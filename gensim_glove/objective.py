@@ -140,7 +140,9 @@ def _draws(chances: np.ndarray, seed: int) -> np.ndarray:
     for k in range(CLASSES):
         edges = chances[k::CLASSES].cumsum()
         if edges.any():
-            draws[k] = random.permutation(np.searchsorted(edges, edges[-1] * (np.arange(lines * LANES) + 0.5) / lines / LANES))
+            draws[k] = random.permutation(
+                np.searchsorted(edges, edges[-1] * (np.arange(lines * LANES) + 0.5) / lines / LANES)
+            )
     return draws.reshape(CLASSES, lines, LANES)
 
 

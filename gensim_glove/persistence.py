@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 _SIDE_FILE_LISTS = ("__numpys", "__scipys", "__ignoreds", "__recursive_saveloads")
 
 
-class Persistent(SaveLoad):  # type: ignore[misc]
+class Persistent(SaveLoad):
     """`save`, `load` and pickling for `Glove`."""
 
     counts: Counts | None
@@ -86,12 +86,12 @@ class Persistent(SaveLoad):  # type: ignore[misc]
         return model
 
     def _load_specials(self, fname: str, *options: Any) -> None:
-        fname += vars(self).pop("_side_tag", "")
+        fname += self.__dict__.pop("_side_tag", "")
         super()._load_specials(fname, *options)
-        if vars(self).pop("_counts_apart", False):
+        if self.__dict__.pop("_counts_apart", False):
             self.counts = Counts.load(f"{fname}.counts.npz")
         for stale in _SIDE_FILE_LISTS:
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | dict.fromkeys(self._LOCAL) | {"callbacks": (), "format_version": FORMAT_VERSION}
@@ -99,4 +99,4 @@ class Persistent(SaveLoad):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["format_version"] > FORMAT_VERSION:
             raise ValueError(f"this model has format {state['format_version']}; upgrade gensim_glove to load it")
-        vars(self).update(state)
+        self.__dict__.update(state)

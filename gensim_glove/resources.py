@@ -44,7 +44,7 @@ class Resources:
         self.limit = parse_size(settings.memory_limit or int(0.6 * machine_memory()))
         free = max(self.limit - reserved, 0)
         self.threads = int(max(1, min(settings.workers, free // (2 * _THREAD_BYTES))))
-        self.segment_tokens = min(free // 50, 2**28)  # counting holds 8 bytes a token, and a copy of half that
+        self.segment_tokens = min(free // 60, 2**28)  # counting holds 12 bytes a token
         self._capacity = int(0.7 * free) - self.threads * _THREAD_BYTES
         self.scratch_dir = os.fspath(settings.scratch_dir or tempfile.gettempdir())
         with scratch_errors(self.scratch_dir):
@@ -92,7 +92,9 @@ def scratch_errors(folder: str) -> Iterator[None]:
         yield
     except OSError as error:
         advice = "free some space there, choose another scratch_dir or raise memory_limit"
-        raise OSError(error.errno, f"cannot write to the scratch folder {folder} ({error.strerror}); {advice}") from None
+        raise OSError(
+            error.errno, f"cannot write to the scratch folder {folder} ({error.strerror}); {advice}"
+        ) from None
 
 
 class Shelf:

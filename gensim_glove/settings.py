@@ -8,21 +8,25 @@ from dataclasses import dataclass, field, fields
 from types import MappingProxyType
 from typing import Any
 
-
 BACKENDS = ("auto", "cpu", "tensorflow")
 
 #: The settings that switch off every departure from Pennington, Socher and Manning (2014).
 PAPER: MappingProxyType[str, Any] = MappingProxyType({
     "alpha": 0.05, "min_alpha": None, "initial_accumulator": 400.0, "epochs": 50, "x_max": 100.0,
-    "sample": 0.0, "unseen": 0.0, "shrinkage": 0.0, "tied": False, "thinning": False,
+    "sample": 0.0, "repeat_weight": 1.0, "unseen": 0.0, "shrinkage": 0.0, "tied": False, "thinning": False,
+    "flattening": 0.0,
 })  # fmt: skip
 
 #: The settings that decide the matrix, and so cannot change once it is counted.
-COUNTING = ("window", "symmetric", "distance_weighting", "sample", "min_count", "max_vocab_size", "max_final_vocab")
+COUNTING = (
+    "window", "symmetric", "distance_weighting", "sample", "repeat_weight", "min_count", "max_vocab_size",
+    "max_final_vocab",
+)  # fmt: skip
 
 #: The settings that decide what is learned from a matrix.
 FITTING = (
-    "vector_size", "seed", "x_max", "exponent", "unseen", "shrinkage", "tied", "thinning", "initial_accumulator", "mu",
+    "vector_size", "seed", "x_max", "exponent", "unseen", "shrinkage", "tied", "thinning", "flattening",
+    "initial_accumulator", "mu",
 )  # fmt: skip
 
 #: Word2Vec's settings that mean nothing to GloVe.
@@ -48,13 +52,17 @@ class Settings:
     sorted_vocab: bool = _setting(True, bool, "order words by descending count")
     symmetric: bool = _setting(True, bool, "count both sides of a word, not only its left context")
     distance_weighting: bool = _setting(True, bool, "count a pair as 1/distance, not as 1")
-    sample: float = _setting(2e-4, float, "subsample words above this share of the text", least=0, optional=True)
+    sample: float = _setting(1.5e-4, float, "subsample words above this share of the text", least=0, optional=True)
+    repeat_weight: float = _setting(
+        0.2, float, "worth of a pair's repeats in a passage, if subsampling", least=0, most=1
+    )
     x_max: float = _setting(10.0, float, "count at which a cell reaches full weight", above=0)
     exponent: float = _setting(0.75, float, "power of the weighting function (the paper's alpha)", least=0)
-    unseen: float = _setting(0.75, float, "weight of random pairs, relative to all counted ones", least=0, most=100)
+    unseen: float = _setting(0.7, float, "weight of random pairs, relative to all counted ones", least=0, most=100)
     shrinkage: float = _setting(0.04, float, "pull of vectors towards zero", least=0, most=1)
     tied: bool = _setting(True, bool, "use one vector as word and as context when counts are symmetric")
     thinning: bool = _setting(True, bool, "train on a weighted sample of the lightest cells")
+    flattening: float = _setting(0.2, float, "damping of the strongest directions in wv", least=0, most=0.5)
     epochs: int = _setting(10, int, "passes over the matrix", least=1)
     alpha: float = _setting(0.025, float, "learning rate at the start", above=0)
     min_alpha: float | None = _setting(1e-4, float, "learning rate at the end", least=0, optional=True)
@@ -101,7 +109,9 @@ def check_setting(name: str, value: Any, called: str | None = None) -> None:
         return
     least, above, most = rule.get("least", -math.inf), rule.get("above", -math.inf), rule.get("most", math.inf)
     kind, noun = (numbers.Integral, "an integer") if rule["kind"] is int else (numbers.Real, "a finite number")
-    bounds = (f"above {above}" if "above" in rule else f"of at least {least}") + f" and at most {most}" * ("most" in rule)
+    bounds = (f"above {above}" if "above" in rule else f"of at least {least}") + f" and at most {most}" * (
+        "most" in rule
+    )
     problem = f"{called} ({rule['meaning']}) must be {noun} {bounds}, got {value!r}"
     if not isinstance(value, kind) or isinstance(value, bool):
         raise TypeError(problem)

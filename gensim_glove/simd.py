@@ -145,6 +145,12 @@ def prefetch(builder: Any, address: Any) -> None:
     builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])
 
 
+@_instruction(types.uint64)
+def trailing_zeros(builder: Any, bits: Any) -> Any:
+    """The position of the lowest set bit of a nonzero uint64."""
+    return builder.cttz(bits, cgutils.true_bit)
+
+
 @_instruction(_VECTOR)
 def fill(builder: Any, value: Any) -> Any:
     """Eight copies of a float32."""
@@ -189,9 +195,9 @@ def sqrt(builder: Any, vector: Any) -> Any:
 
 
 @_instruction(_VECTOR)
-def minimum(builder: Any, a: Any, b: Any) -> Any:
-    """The smaller of each pair."""
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    """The larger of each pair."""
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 def _define_operator(symbol: Callable[..., Any], name: str) -> None:

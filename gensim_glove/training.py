@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 # AdaGrad's rate is alpha times this, so that Word2Vec's usual 0.025 is a good value and the paper's 0.05 is Stanford's.
 RATE_PER_ALPHA = 20
 MAX_ALPHA = 0.1
+_FLATTEN_CELLS = 10**6  # in smaller matrices the weak directions are noise
 _DIVERGED = 100  # times the first epoch's loss
 _BAR = "{l_bar}{bar}| epoch {n:.1f}/{total} [{elapsed}<{remaining}{postfix}]"
 
@@ -73,22 +74,22 @@ class Training:
         model, epochs = self._model, self._schedule.epochs
         if self._schedule.start_alpha > MAX_ALPHA:
             logger.warning("alpha=%g would overshoot, so training uses %g", self._schedule.start_alpha, MAX_ALPHA)
-        losses = checkpoint.restore(self._weights) if checkpoint else []
+        losses = checkpoint.restore(self._weights, model.wv) if checkpoint else []
         model.losses += losses
         model.running_training_loss = sum(losses, 0.0)
-        if losses:
-            self._weights.expose(model.wv)
         hidden = not (sys.stderr and sys.stderr.isatty() or "ipykernel" in sys.modules)
         bar = tqdm(desc="GloVe", total=epochs, initial=len(losses), disable=hidden, bar_format=_BAR)
         with contextlib.closing(self._backend), bar:
             self._load()
             try:
+                self._flatten_if_done(losses)
                 self._notify("on_train_begin")
                 while len(losses) < epochs:
                     self._notify("on_epoch_begin")
                     losses.append(self._epoch(losses, bar))
                     model.losses.append(losses[-1])
                     model.running_training_loss += losses[-1]
+                    self._flatten_if_done(losses)
                     self._notify("on_epoch_end")
                     if checkpoint:
                         self._publish()
@@ -119,6 +120,15 @@ class Training:
         logger.info("EPOCH %i: loss %.5f, %.1fs, %.0f cells/s", len(losses), loss, seconds, self._cells.size / seconds)
         return loss
 
+    def _flatten_if_done(self, losses: list[float]) -> None:
+        """A model's first training fixes its lens. Later ones keep it, so that untouched words stay as they are."""
+        model, weights = self._model, self._weights
+        enough = self._cells.size >= _FLATTEN_CELLS and len(model.wv) >= 4 * model.vector_size
+        free = not (model.train_count or weights.seeded or (self._locks != 1).any())
+        if len(losses) == self._schedule.epochs and model.flattening and enough and free:
+            self._publish()
+            weights.flatten(model.flattening, model.wv)
+
     def _notify(self, hook: str) -> None:
         """Show the callbacks current vectors, and adopt what they change."""
         if self._callbacks:
@@ -134,6 +144,5 @@ class Training:
 
     def _publish(self) -> None:
         if self._unpublished:
-            self._weights.from_table(self._backend.table())
-            self._weights.expose(self._model.wv)
+            self._weights.expose(self._model.wv, self._weights.from_table(self._backend.table()))
             self._unpublished = False

@@ -1,6 +1,7 @@
 """Stage 2: word counts -> the words that get vectors, by Word2Vec's rules."""
 
 import logging
+import math
 from collections.abc import Container, Mapping
 
 import numpy as np
@@ -12,6 +13,7 @@ from .settings import Settings
 
 logger = logging.getLogger(__name__)
 
+SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
 WORD_BYTES = 200  # a string and its entries in a list and a dict or two
 
 
@@ -20,7 +22,11 @@ class NoWordsError(ValueError, RuntimeError):
 
 
 def select_words(
-    counts: Mapping[str, int], floor: int, settings: Settings, allowed: Container[str] | None, trim_rule: TrimRule | None
+    counts: Mapping[str, int],
+    floor: int,
+    settings: Settings,
+    allowed: Container[str] | None,
+    trim_rule: TrimRule | None,
 ) -> tuple[dict[str, int], int]:
     """The `allowed` words that pass `floor`, `max_final_vocab` and `trim_rule`, in row order; and the final floor."""
     if allowed is not None:
@@ -37,6 +43,12 @@ def select_words(
     return {word: counts[word] for word in kept}, floor
 
 
+def keep_chances(counts: np.ndarray, sample: float | None) -> np.ndarray:
+    """sqrt(threshold / count), at most 1. As in Word2Vec, a `sample` of 1 or more is itself a count."""
+    threshold = max(sample * counts.sum() if sample < 1 else sample, SAMPLE_FLOOR) if sample else math.inf
+    return np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1)))
+
+
 def explain_empty(counts: Mapping[str, int], floor: int, has_dictionary: bool) -> NoWordsError:
     """Why no word of `counts` was kept."""
     if not counts:
@@ -45,7 +57,9 @@ def explain_empty(counts: Mapping[str, int], floor: int, has_dictionary: bool) -
         return NoWordsError(
             f"no word occurs min_count={floor} times (the commonest occurs {most}); lower min_count or add text"
         )
-    return NoWordsError(f"{'the dictionary or ' * has_dictionary}trim_rule leaves no word that passes min_count={floor}")
+    return NoWordsError(
+        f"{'the dictionary or ' * has_dictionary}trim_rule leaves no word that passes min_count={floor}"
+    )
 
 
 def word_counts(wv: KeyedVectors) -> dict[str, int]:

@@ -16,6 +16,10 @@ BIAS, VECTOR_SUM, BIAS_SUM, LOCK = range(4)
 # Stanford's per-component sums; being constant, it makes steps equally long at any dimension.
 NORM_SCALE = 0.01
 
+# No step goes further than this share of the way to zero error (Polyak's step), whatever the rate or the counts.
+MAX_GAIN = 0.5
+TINY = 1e-30
+
 _CACHE_LINE = 16  # floats
 
 
@@ -41,7 +45,7 @@ def by_class(values: np.ndarray, table: np.ndarray) -> np.ndarray:
     return table
 
 
-class Weights(SaveLoad):  # type: ignore[misc]
+class Weights(SaveLoad):
     """All that training changes. Axis 0 is the side: word, then context; tied weights have only one.
 
     Attributes
@@ -50,12 +54,18 @@ class Weights(SaveLoad):  # type: ignore[misc]
     scalars : float32 array of shape (sides, words, 3), holding BIAS, VECTOR_SUM and BIAS_SUM
     anchors : float32 array of shape (words, vector_size), or None
         Pretrained vectors; zero for words that have none.
+    lens : float32 array of shape (vector_size + 1, vector_size), or None
+        A matrix, and in the last row an offset, that map w + c to `wv.vectors`.
+    seeded : bool
+        Whether the user supplied any vector. Such a space is theirs, and gets no lens.
     """
 
     def __init__(self, vector_size: int, tied: bool) -> None:
         self.vectors = np.empty((1 if tied else 2, 0, vector_size), np.float32)
         self.scalars = np.empty((len(self.vectors), 0, 3), np.float32)
         self.anchors: np.ndarray | None = None
+        self.lens: np.ndarray | None = None
+        self.seeded = False
 
     @property
     def tied(self) -> bool:
@@ -73,12 +83,38 @@ class Weights(SaveLoad):  # type: ignore[misc]
             anchors = _look_up(words, pretrained, size, must_find=not known)
             vectors = np.where(anchors.any(axis=1, keepdims=True), anchors / 2, vectors)
             self.anchors = anchors if self.anchors is None else np.concatenate([self.anchors, anchors])
+            self.seeded = True
         self.vectors = np.concatenate([self.vectors, vectors], axis=1)
         self.scalars = np.concatenate([self.scalars, scalars], axis=1)
 
-    def expose(self, wv: KeyedVectors) -> None:
-        """Show word plus context vectors in `wv`."""
-        wv.vectors, wv.norms = self.vectors[0] + self.vectors[-1], None
+    def flatten(self, power: float, wv: KeyedVectors) -> None:
+        """Fix the lens: it shrinks each principal direction by (its variance / the median variance) ** power.
+
+        Otherwise a few broad directions, such as register and topic, drown the rest in a cosine.
+        """
+        vectors = self.vectors[0] + self.vectors[-1]
+        mean = vectors.mean(axis=0, dtype=np.float64)
+        vectors -= mean
+        variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+        matrix = axes * np.clip(variances / (np.median(variances) + TINY), 1, 20) ** -power @ axes.T
+        self.lens = np.vstack([matrix, mean - mean @ matrix]).astype(np.float32)
+        del vectors
+        self.expose(wv, np.arange(len(wv)))
+
+    def shown(self, rows: slice) -> np.ndarray:
+        """What `wv` shows for these rows: word plus context vector, through the lens if there is one."""
+        sums = self.vectors[0, rows] + self.vectors[-1, rows]
+        return np.asarray(sums if self.lens is None else sums @ self.lens[:-1] + self.lens[-1])
+
+    def expose(self, wv: KeyedVectors, rows: np.ndarray) -> None:
+        """Renew these rows of `wv.vectors`, which may be new ones. All others stay the same to the last bit."""
+        vectors = np.empty(self.vectors.shape[1:], np.float32)
+        vectors[: len(wv.vectors)] = wv.vectors
+        renew = np.zeros((len(vectors), 1), bool)
+        renew[rows] = True
+        for block in _blocks(len(vectors)):
+            np.copyto(vectors[block], self.shown(block), where=renew[block])
+        wv.vectors, wv.norms = vectors, None
 
     def absorb(self, wv: KeyedVectors) -> bool:
         """Adopt the rows of `wv.vectors` that were edited since `expose`, and say whether any were."""
@@ -87,13 +123,28 @@ class Weights(SaveLoad):  # type: ignore[misc]
                 f"wv.vectors has shape {wv.vectors.shape} but the model's weights have {self.vectors.shape[1:]}; "
                 "add words with build_vocab(update=True), and start from other vectors with pretrained="
             )
-        edited = np.flatnonzero((wv.vectors != self.vectors[0] + self.vectors[-1]).any(axis=1))
-        if not np.isfinite(wv.vectors[edited]).all():
-            raise ValueError("wv.vectors was given NaN or infinite values; replace them before training")
-        if len(edited):
-            self.vectors = np.require(self.vectors, requirements="W")  # a memory-mapped model is read-only
-            self.vectors[:, edited] = wv.vectors[edited] / 2
-        return bool(len(edited))
+        found = False
+        for block in _blocks(len(wv.vectors)):
+            expected = self.shown(block)
+            # Matrix products round differently from one machine to the next.
+            same = abs(wv.vectors[block] - expected).max(axis=1) <= 1e-5 * abs(expected).max(axis=1)
+            edited = block.start + np.flatnonzero(~same)
+            if not np.isfinite(sums := wv.vectors[edited]).all():
+                raise ValueError("wv.vectors was given NaN or infinite values; replace them before training")
+            if len(edited):
+                if self.lens is not None:
+                    sums = np.linalg.solve(self.lens[:-1].T.astype(np.float64), (sums - self.lens[-1]).T).T
+                self.vectors = np.require(self.vectors, requirements="W")  # a memory-mapped model is read-only
+                self.vectors[:, edited] = sums / 2
+                found = self.seeded = True
+        return found
+
+    def assign(self, rows: slice, vectors: np.ndarray, scalars: np.ndarray) -> np.ndarray:
+        """Overwrite some rows, and return the numbers of those whose vectors differ."""
+        self.vectors, self.scalars = (np.require(array, requirements="W") for array in (self.vectors, self.scalars))
+        changed = (self.vectors[:, rows] != vectors).any(axis=(0, 2))
+        self.vectors[:, rows], self.scalars[:, rows] = vectors, scalars
+        return np.asarray(np.arange(self.vectors.shape[1])[rows][changed])
 
     def to_table(self, locks: np.ndarray) -> np.ndarray:
         """Lay out as (side, class, row, value), each row on cache lines of its own. `locks` scale the steps."""
@@ -108,14 +159,14 @@ class Weights(SaveLoad):  # type: ignore[misc]
             by_class(np.resize(locks, words), table[side, ..., start + LOCK])
         return table
 
-    def from_table(self, table: np.ndarray) -> None:
-        """Take the values of a table that `to_table` made."""
-        _, words, size = self.vectors.shape
-        self.vectors, self.scalars = (np.require(array, requirements="W") for array in (self.vectors, self.scalars))
+    def from_table(self, table: np.ndarray) -> np.ndarray:
+        """Take the values of a table that `to_table` made, and return the rows that changed."""
+        (_, words, size), changed = self.vectors.shape, []
         for k in range(CLASSES):
             rows = table[:, k, : len(range(k, words, CLASSES))]
-            self.vectors[:, k::CLASSES] = rows[..., :size]
-            self.scalars[:, k::CLASSES] = rows[..., padded(size) : padded(size) + LOCK]
+            scalars = rows[..., padded(size) : padded(size) + LOCK]
+            changed.append(self.assign(slice(k, None, CLASSES), rows[..., :size], scalars))
+        return np.concatenate(changed)
 
     def anchor_table(self) -> np.ndarray | None:
         """The anchors as (class, row, value), or None."""
@@ -138,3 +189,8 @@ def _look_up(words: list[str], pretrained: KeyedVectors | None, size: int, must_
     if not np.isfinite(vectors).all():
         raise ValueError("pretrained has NaN or infinite values; remove those words from it")
     return vectors
+
+
+def _blocks(rows: int) -> list[slice]:
+    """Pieces that are cheap to copy, and always the same, since a row's place in a product affects its rounding."""
+    return [slice(start, start + 4096) for start in range(0, rows, 4096)]

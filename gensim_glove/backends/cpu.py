@@ -9,10 +9,22 @@ from ..compiling import compiled
 from ..objective import DRAWN, GROUP, Cells
 from ..resources import Stored, thread_pool
 from ..simd import (
-    LANES, as_rows, fill, load, load_block, load_columns, load_one, minimum, prefetch, row_sums, sqrt, store,
-    store_columns, total,
+    LANES,
+    as_rows,
+    fill,
+    load,
+    load_block,
+    load_columns,
+    load_one,
+    maximum,
+    prefetch,
+    row_sums,
+    sqrt,
+    store,
+    store_columns,
+    total,
 )  # fmt: skip
-from ..weights import BIAS, BIAS_SUM, LOCK, NORM_SCALE, VECTOR_SUM, padded
+from ..weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
 
 _GROUP_BYTES = GROUP.itemsize
 _TARGETS, _WEIGHTS = 1 + LANES, 1 + 2 * LANES  # offsets in a group, in floats
@@ -67,7 +79,8 @@ def fit_groups(
     """Take an AdaGrad step for each group in turn, and return the sum of weight * error**2.
 
     With g = weight * error, a context has gradient g * w and the word has the sum of g * c. A gradient joins
-    its AdaGrad sum before the step, which bounds the step. Addresses are raw, to keep the loops in registers.
+    its AdaGrad sum before the step, and MAX_GAIN shortens steps that would overshoot.
+    Addresses are raw, to keep the loops in registers.
     """
     stride, context_base = contexts.strides[0], np.int64(contexts.ctypes.data)
     scratch = np.zeros(span + 5 * LANES, np.float32)
@@ -75,7 +88,7 @@ def fit_groups(
     factors = word_gradient + 4 * span
     rows, next_rows = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
     zero, one = fill(np.float32(0)), fill(np.float32(1))
-    line, loss = salt % len(draws), 0.0
+    line, loss, brake = salt % len(draws), 0.0, rate / np.float32(MAX_GAIN)
 
     for n in range(-1, len(groups)):
         # Columns are resolved one group ahead, so that their rows can be fetched during this group's work.
@@ -100,15 +113,16 @@ def fit_groups(
         weights = load(group, _WEIGHTS)
         errors = row_sums(products) + (biases + load_one(word, span + BIAS) - load(group, _TARGETS))
         g = weights * errors
-        loss += total(g * errors)
+        group_loss = total(g * errors)
+        loss += group_loss
 
         vector_sums = vector_sums + g * g * fill(total(squares) * np.float32(NORM_SCALE))
         bias_sums = bias_sums + g * g
-        steps = locks * fill(rate) / sqrt(vector_sums)
+        steps = locks * fill(rate) / maximum(sqrt(vector_sums), weights * fill(total(squares) * brake))
         store_columns(eight, span, biases - fill(rate) * g / sqrt(bias_sums), vector_sums, bias_sums, locks)
         store(factors, 0, g)
         store(factors, LANES, steps * g)
-        store(factors, 2 * LANES, one - minimum(one, steps * weights * fill(shrinkage)))
+        store(factors, 2 * LANES, maximum(one - steps * weights * fill(shrinkage), zero))
 
         for lane in range(0, LANES, 4):  # the factors of four contexts just fill AVX2's registers
             a, b, c, d = rows[lane], rows[lane + 1], rows[lane + 2], rows[lane + 3]
@@ -133,8 +147,9 @@ def fit_groups(
         words[row, vector_sum] += total(squares) * np.float32(NORM_SCALE)
         words[row, bias_sum] += total(g) * total(g)
         words[row, bias] -= rate * total(g) / np.sqrt(words[row, bias_sum])
-        step = fill(words[row, np.uint64(span + LOCK)] * rate / np.sqrt(words[row, vector_sum]))
-        kept = one - minimum(one, step * fill(total(weights) * shrinkage))
+        divisor = max(np.sqrt(words[row, vector_sum]), total(squares) * brake / (group_loss + np.float32(TINY)))
+        step = fill(words[row, np.uint64(span + LOCK)] * rate / divisor)
+        kept = maximum(one - step * fill(total(weights) * shrinkage), zero)
         for k in range(0, span, LANES):
             store(word, k, load(word, k) * kept - step * load(word_gradient, k))
             store(word_gradient, k, zero)

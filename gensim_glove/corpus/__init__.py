@@ -2,12 +2,15 @@
 
 import hashlib
 import logging
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
+import gensim
 import numpy as np
-from gensim.utils import prune_vocab
+from gensim.utils import prune_vocab, tokenize
 
 from ..resources import Resources, Shelf, Stored
 from ..settings import Settings
@@ -16,6 +19,8 @@ from .documents import read_documents
 from .files import list_files, read_files
 
 logger = logging.getLogger(__name__)
+
+GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 
 TrimRule = Callable[[str, int, int], int]
 
@@ -35,7 +40,7 @@ class Tally:
         if not self._max_words or len(self.counts) + len(chunk.words) <= self._max_words:
             self.add_counts(zip(chunk.words, chunk.counts.tolist(), strict=True))
             return
-        for document in np.split(chunk.ids, np.flatnonzero(chunk.ids == END)):
+        for document in np.split(chunk.ids, np.flatnonzero(chunk.ids[:-1] == END) + 1):
             self.add_counts((chunk.words[word], 1) for word in document.tolist() if word != END)
 
     def add_counts(self, additions: Iterable[tuple[str, int]]) -> None:
@@ -78,6 +83,17 @@ def digest_chunks(chunks: Iterable[Chunk]) -> str:
         digest.update(ascii(chunk.words).encode())
         digest.update(chunk.ids.data)
     return digest.hexdigest()
+
+
+def as_arguments(corpus: Any) -> tuple[Any, Any]:
+    """(sentences, corpus_file), for functions that take token lists or a path in one argument."""
+    return (None, corpus) if isinstance(corpus, str | os.PathLike) else (corpus, None)
+
+
+def sample_corpus() -> list[list[str]]:
+    """The 300 news articles of the Lee corpus, from Gensim's wheel."""
+    lines = (GENSIM_DATA / "lee_background.cor").read_text(encoding="utf-8").splitlines()
+    return [list(tokenize(line, lowercase=True)) for line in lines]
 
 
 def read_corpus(

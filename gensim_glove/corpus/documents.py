@@ -64,7 +64,7 @@ def read_documents(corpus: Any, dictionary: Any, seed: int) -> tuple[Iterator[Ch
 def _texts(corpus: Any) -> Iterable[Any]:
     """Iterating a TextCorpus gives bags of words; its `get_texts` keeps their order."""
     if not hasattr(corpus, "get_texts"):
-        return corpus  # type: ignore[no-any-return]
+        return corpus
     texts: Iterable[Any] = corpus.get_texts()
     return (tokens for tokens, _ in texts) if getattr(corpus, "metadata", False) else texts
 

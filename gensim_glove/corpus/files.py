@@ -12,6 +12,7 @@ from ..compiling import compiled
 from ..resources import Resources
 from .chunk import END, Chunk
 
+STANDARD_INPUT = 0  # its file descriptor
 BLOCK_CHARACTERS = 2**22
 MAX_TOKEN_CHARACTERS = 10**6
 
@@ -22,10 +23,10 @@ _NEWLINE = ord("\n")
 
 
 def list_files(corpus_file: Any) -> list[Any]:
-    """The files meant by a path, a URL, a folder, an open binary file, or a list of those."""
+    """The files meant by a path, a URL, a folder, STANDARD_INPUT, or a list of those."""
     files: list[Any] = []
     for source in corpus_file if isinstance(corpus_file, list | tuple) else [corpus_file]:
-        if hasattr(source, "read") or (isinstance(source, str) and "://" in source):
+        if (type(source) is int and source == STANDARD_INPUT) or (isinstance(source, str) and "://" in source):
             files.append(source)
         elif not isinstance(source, str | os.PathLike):
             raise TypeError(f"corpus_file must be a path, got {type(source).__name__}; pass token lists as sentences")
@@ -41,12 +42,12 @@ def list_files(corpus_file: Any) -> list[Any]:
 
 def read_files(files: Iterable[Any], encoding: str, resources: Resources) -> Iterator[Chunk]:
     """Decode on this thread and tokenise on the others."""
-    return resources.map(_tokenize, (block for file in files for block in _blocks(file, encoding)))
+    return resources.map(_tokenize, (block for file in files for block in read_blocks(file, encoding)))
 
 
-def _blocks(source: Any, encoding: str) -> Iterator[bytes]:
+def read_blocks(source: Any, encoding: str) -> Iterator[bytes]:
     """Cut a file before a token into blocks of UTF-8, the last of which ends a line."""
-    name, line, rest = getattr(source, "name", source), 1, ""
+    name, line, rest = "standard input" if source == STANDARD_INPUT else source, 1, ""
     try:
         with smart_open.open(source, encoding=encoding, errors="surrogateescape") as file:
             while text := file.read(BLOCK_CHARACTERS):
@@ -60,7 +61,7 @@ def _blocks(source: Any, encoding: str) -> Iterator[bytes]:
                     raise ValueError(f"{name} has {len(last):,} characters without a space; split its text into words")
                 text, rest = text[: end - len(last)], text[end - len(last) :]
                 block = _encode(text, name, line, encoding)
-                line += np.count_nonzero(np.frombuffer(block, np.uint8) == _NEWLINE)
+                line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == _NEWLINE))
                 if len(text) + len(rest) < BLOCK_CHARACTERS:  # the file has ended: spare small files a second block
                     yield block + _encode(rest + "\n", name, line, encoding)
                     return
@@ -72,10 +73,11 @@ def _blocks(source: Any, encoding: str) -> Iterator[bytes]:
 
 def _encode(text: str, name: str, first_line: int, encoding: str) -> bytes:
     """Undecodable bytes arrive as lone surrogates, which tell the place. UTF-16 read as UTF-8 has NULs."""
+    bad = text.find("\0")
     try:
-        block, bad = text.encode(), text.find("\0")
+        block = text.encode()
     except UnicodeEncodeError as error:
-        bad = error.start
+        bad = bad if 0 <= bad < error.start else error.start
     if bad >= 0:
         line = first_line + text.count("\n", 0, bad)
         raise ValueError(

@@ -1,0 +1,194 @@
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import reference
+from checks import counted
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from gensim_glove import PAPER, Glove, backends
+from gensim_glove.backends.cpu import CpuBackend
+from gensim_glove.objective import DRAWN, GROUP, Cells, make_cells
+from gensim_glove.resources import Resources, Shelf
+from gensim_glove.settings import Settings
+from gensim_glove.weights import Weights
+
+ROWS = 20  # in a class
+WORDS = 16 * ROWS
+
+
+def start(name, cells, vector_size):
+    if name == "cpu":
+        return CpuBackend(cells, vector_size, workers=2)
+    from gensim_glove.backends.tensorflow import TensorFlowBackend
+
+    return TensorFlowBackend(cells, vector_size)
+
+
+def random_problem(seed, vector_size, tied, shrinkage):
+    """Cells and weights. No group names a row twice: there the kernel keeps only one of the two bias updates."""
+    random, shelf = np.random.default_rng(seed), Shelf(Resources(Settings()))
+
+    def tile():
+        groups = np.zeros(random.integers(0, 16), GROUP)
+        for group in groups:
+            group["row"], *group["columns"] = random.permutation(12)[:9]
+        groups["columns"][random.random((len(groups), 8)) < 0.3] = DRAWN
+        groups["targets"], groups["weights"] = random.normal(size=(len(groups), 8)), random.random((len(groups), 8))
+        return shelf.put(groups)
+
+    draws = random.permuted(np.tile(np.arange(12, ROWS, dtype=np.int32), (16, 5, 1)), axis=2)
+    weights = Weights(vector_size, tied)
+    weights.grow([str(word) for word in range(WORDS)], Settings(seed=seed))
+    weights.vectors[:] = random.normal(size=weights.vectors.shape) / vector_size**0.25
+    weights.scalars[:] = 0.5 + random.random(weights.scalars.shape)
+    locks = random.choice(np.array([0, 0.5, 1, 1], np.float32), WORDS)
+    return Cells([[tile() for _ in range(16)] for _ in range(16)], draws, shrinkage, 1), weights, locks
+
+
+def reference_rows(weights, locks):
+    sides = zip(weights.vectors, weights.scalars, strict=True)
+    return [[reference.Row(v, *s, lock) for v, s, lock in zip(*side, locks, strict=True)] for side in sides]
+
+
+def reference_round(backend, cells, rows, number, rate, salt):
+    """Replay a round in the order and the batches of `backend`."""
+
+    def resolve(row_class, column_class, group, visit):
+        drawn = cells.draws[column_class, (salt + visit) % cells.draws.shape[1]]
+        columns = np.where(group["columns"] == DRAWN, drawn, group["columns"])
+        contexts = [rows[-1][16 * column + column_class] for column in columns]
+        targets, weights = group["targets"].tolist(), group["weights"].tolist()
+        return rows[0][16 * group["row"] + row_class], list(zip(contexts, targets, weights, strict=True))
+
+    if isinstance(backend, CpuBackend):
+        batches = [[resolve(a, b, group, n)] for a, b, tile in cells.round(number) for n, group in enumerate(tile())]
+    else:
+        groups = [(a, b, group) for a, b, tile in cells.round(number) for group in tile()]
+        visits = np.arange(backend.batch * backend.batches)
+        stride, offset = backend.shuffle(salt)
+        order = (visits * stride + offset) % len(visits)
+        assert sorted(order) == visits.tolist()
+        batches = [
+            [resolve(*groups[order[visit]], visit) for visit in batch if order[visit] < len(groups)]
+            for batch in visits.reshape(backend.batches, -1)
+        ]
+    return sum(reference.step(batch, rate, cells.shrinkage) for batch in batches)
+
+
+def assert_matches(weights, table, rows):
+    weights.from_table(table)
+    vectors = [[row.vector for row in side] for side in rows]
+    scalars = [[(row.bias, row.vector_sum, row.bias_sum) for row in side] for side in rows]
+    np.testing.assert_allclose(weights.vectors, vectors, rtol=1e-3, atol=1e-3)
+    np.testing.assert_allclose(weights.scalars, scalars, rtol=1e-3, atol=1e-3)
+
+
+def test_reference_step_by_hand():
+    word, context = reference.Row([1.0], vector_sum=3.64), reference.Row([2.0], vector_sum=0.91, bias_sum=7)
+    assert reference.step([(word, [(context, -1.0, 1.0)])], rate=0.1, shrinkage=0) == 9  # the error is 3
+    assert (word.vector_sum, context.vector_sum, context.bias_sum) == pytest.approx((4, 1, 16))
+    assert (*word.vector, *context.vector, context.bias) == pytest.approx((1 - 0.1 * 6 / 2, 2 - 0.1 * 3, -0.1 * 3 / 4))
+
+
+@pytest.mark.parametrize("tied", [False, True])
+@settings(max_examples=6, phases=[Phase.generate])  # shrinking would compile a graph for each try
+@given(st.integers(0, 99), st.integers(1, 40), st.sampled_from([0, 0.05]), st.floats(0.05, 1))
+def test_rounds_match_reference(backend, tied, seed, vector_size, shrinkage, rate):
+    cells, weights, locks = random_problem(seed, vector_size, tied, shrinkage)
+    rows, running = reference_rows(weights, locks), start(backend, cells, vector_size)
+    running.load(weights.to_table(locks), None)
+    for number, following in (0, 5), (5, None):
+        loss = float(running.fit(number, following, rate, seed))
+        assert loss == pytest.approx(reference_round(running, cells, rows, number, rate, seed), rel=1e-4)
+    assert_matches(weights, running.table(), rows)
+    running.close()
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_pull_matches_reference(backend, tied):
+    cells, weights, locks = random_problem(0, 10, tied, 0)
+    weights.anchors = np.random.default_rng(1).normal(size=(WORDS, 10)).astype(np.float32)
+    weights.anchors[::3] = 0
+    rows, running = reference_rows(weights, locks), start(backend, cells, 10)
+    running.load(weights.to_table(locks), weights.anchor_table())
+    running.pull(0.7)
+    for word, context, anchor in zip(rows[0], rows[-1], weights.anchors, strict=True):
+        if anchor.any():
+            reference.pull(word, context, anchor, 0.7)
+    assert_matches(weights, running.table(), rows)
+
+
+def test_reported_loss_is_the_papers(backend, lee):
+    model = Glove.paper(lee[:20], min_count=2, x_max=5, epochs=2, vector_size=8, backend=backend)
+    model.train(epochs=1, start_alpha=1e-12)
+    parameters = model.word_vectors, model.context_vectors, model.word_biases, model.context_biases
+    assert model.losses[-1] == pytest.approx(
+        reference.loss(model.cooccurrence.toarray(), *parameters, 5, 0.75), rel=1e-4
+    )
+
+
+def unpacked(model, tied):
+    """The weights of the counted cells as a matrix, and the total weight of the drawn ones."""
+    cells, size = make_cells(model.counts, model, tied, Resources(model)), len(model.wv)
+    weights, drawn = np.zeros((size, size)), 0.0
+    for a, b, tile in (tile for number in range(cells.rounds) for tile in cells.round(number)):
+        groups = tile()
+        group, lane = np.nonzero((groups["columns"] != DRAWN) & (groups["weights"] > 0))
+        rows, columns = 16 * groups["row"][group] + a, 16 * groups["columns"][group, lane] + b
+        np.add.at(weights, (rows, columns), groups["weights"][group, lane])
+        np.testing.assert_allclose(
+            np.exp(groups["targets"][group, lane]), model.cooccurrence.toarray()[rows, columns], rtol=1e-5
+        )
+        drawn += groups["weights"][groups["columns"] == DRAWN].sum()
+    return weights, drawn
+
+
+def test_cells_carry_the_matrix(lee):
+    model = counted(lee[:40], **PAPER)
+    expected = np.minimum(model.cooccurrence.toarray() / 100, 1) ** 0.75
+    np.testing.assert_allclose(unpacked(model, tied=False)[0], expected, rtol=1e-5)
+    half, drawn = unpacked(model, tied=True)
+    np.testing.assert_allclose(half + half.T - np.diag(half.diagonal()), expected, rtol=1e-5)
+    assert drawn == 0
+
+    model.thinning, model.unseen = True, 0.5
+    thinned, drawn = unpacked(model, tied=False)
+    assert np.count_nonzero(thinned) < 0.9 * np.count_nonzero(expected)
+    assert thinned.sum() == pytest.approx(expected.sum(), rel=0.01)
+    assert drawn == pytest.approx(0.5 * (expected == 0).mean() * expected.sum(), rel=0.02)
+
+
+def test_no_gpu_means_no_tensorflow_import():
+    script = (
+        "import sys; from gensim_glove import Glove; Glove([['a', 'b']], min_count=1);"
+        "assert 'tensorflow' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_auto_explains_its_choice(topics, monkeypatch, caplog):
+    from gensim_glove.backends.tensorflow import tf
+
+    def log_of_training():
+        caplog.clear()
+        Glove(topics, epochs=1, vector_size=4)
+        return caplog.text
+
+    caplog.set_level(logging.INFO)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(backends.shutil, "which", lambda name: None)
+    assert "cpu backend: there is no NVIDIA GPU" in log_of_training()
+    monkeypatch.setattr(backends.shutil, "which", lambda name: name)
+    assert "cpu backend: it will finish before" in log_of_training()
+
+    monkeypatch.setattr(backends, "_TENSORFLOW_START_SECONDS", 0)
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
+    backends._tensorflow_has_gpu.cache_clear()
+    assert "gpu extra" in log_of_training()
+    assert "gpu extra" not in log_of_training()
+    monkeypatch.setattr(backends, "_tensorflow_has_gpu", lambda: True)
+    assert "tensorflow backend: TensorFlow has a GPU" in log_of_training()

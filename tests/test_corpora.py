@@ -1,0 +1,165 @@
+import bz2
+import gzip
+import logging
+import lzma
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from checks import assert_same_counts, counted, purity
+from gensim import corpora, models
+from gensim.models import word2vec
+from gensim.test.utils import common_texts, datapath
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gensim_glove import Glove
+from gensim_glove.corpus import files
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [iter, pd.Series, lambda corpus: (iter(document) for document in corpus), lambda corpus: map(np.array, corpus)],
+)
+def test_any_iterable_of_token_lists(lee, wrap):
+    model = counted(wrap(lee))
+    assert_same_counts(model, counted(lee))
+    assert {type(key) for key in model.wv.index_to_key} == {str}
+    assert (model.corpus_count, model.corpus_total_words) == (len(lee), sum(map(len, lee)))
+
+
+def test_gensim_readers(lee, lee_file):
+    expected = counted(lee)
+    assert_same_counts(counted(corpus_file=lee_file), expected)
+    assert_same_counts(counted(word2vec.LineSentence(str(lee_file))), expected)
+    assert_same_counts(counted(word2vec.PathLineSentences(str(lee_file.parent))), expected)
+    text8 = word2vec.Text8Corpus(str(lee_file))
+    assert_same_counts(counted(text8), counted(list(text8)))
+
+
+def test_phrases_over_a_generator(lee):
+    phrases = models.Phrases(lee)
+    model = Glove(vector_size=8, epochs=1)
+    model.build_vocab(once := phrases[(document for document in lee)])
+    with pytest.raises(ValueError, match=r"call train\(\) without a corpus"):
+        model.train(once)
+    model.train()
+    assert "bin_laden" in model.wv and model.losses
+
+
+@pytest.mark.parametrize("metadata", [False, True])
+def test_text_corpora_keep_their_word_order(lee_file, metadata):
+    wiki = datapath("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
+    for corpus in (
+        corpora.TextCorpus(str(lee_file)),
+        corpora.TextDirectoryCorpus(str(lee_file.parent), lines_are_documents=True),
+        corpora.WikiCorpus(wiki, dictionary={}, processes=1, article_min_tokens=9000),
+    ):
+        expected = counted(list(corpus.get_texts()), window=1)
+        corpus.metadata = metadata
+        assert_same_counts(counted(corpus, window=1), expected)
+
+
+def test_dictionary_is_the_word_list():
+    dictionary = corpora.Dictionary([*common_texts, ["absent"]])
+    dictionary.filter_tokens([dictionary.token2id["system"]])
+    model = Glove(common_texts, dictionary=dictionary)
+    assert set(model.wv.index_to_key) == set(dictionary.token2id) - {"absent"}
+    assert set(Glove(common_texts, dictionary=dictionary, min_count=3).wv.index_to_key) == {"user", "trees", "graph"}
+
+
+def test_a_short_bag_is_counted_exactly(caplog):
+    with caplog.at_level(logging.INFO):
+        model = counted([[(0, 3), (1, 2), (2, 1)], [], [(2, 1.0)]], dictionary={0: "a", 1: b"b", 2: "c", 3: "d"})
+    rows = [model.wv.key_to_index[word] for word in "abc"]
+    assert model.cooccurrence.toarray()[np.ix_(rows, rows)].tolist() == [[6, 6, 3], [6, 2, 2], [3, 2, 0]]
+    assert "whole document is the context" in caplog.text
+
+
+def test_bags_give_useful_vectors(topics):
+    dictionary = corpora.Dictionary(topics)
+    bags = [dictionary.doc2bow(document) for document in topics]
+    corpora.MmCorpus.serialize("bags.mm", bags)
+    corpora.UciCorpus.serialize("bags.uci", bags, dictionary)
+    assert_same_counts(
+        counted(corpora.MmCorpus("bags.mm"), dictionary=dictionary), counted(bags, dictionary=dictionary)
+    )
+    assert purity(Glove(corpora.UciCorpus("bags.uci"), vector_size=16).wv) > 0.95
+    assert purity(Glove(models.TfidfModel(bags)[bags], dictionary=dictionary, vector_size=16).wv) > 0.95
+
+
+def test_a_long_bag_costs_in_proportion_to_its_length():
+    model = counted([[(n, 1) for n in range(50_000)]], dictionary={n: str(n) for n in range(50_000)})
+    assert 30 * 50_000 < model.cooccurrence.nnz <= 40 * 50_000
+
+
+def test_long_documents_are_not_cut_short():
+    model = counted([["filler"] * 30_000 + ["last", "words"]], window=1, sample=0)
+    assert model.cooccurrence[model.wv.key_to_index["last"], model.wv.key_to_index["words"]] == 1
+
+
+def test_odd_tokens_are_ordinary_words():
+    tokens = ["<unk>", "two words", "", "line\nbreak", "\0", "中文"]
+    assert set(Glove([tokens], min_count=1, epochs=1).wv.index_to_key) == set(tokens)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("crlf.txt", lambda text: text.replace(b"\n", b"\r\n")),
+        ("cr.txt", lambda text: text.replace(b"\n", b"\r")),
+        ("bom.txt", lambda text: b"\xef\xbb\xbf" + text),
+        ("tabs.txt", lambda text: text.replace(b" ", b"\t ")),
+        ("wide.txt", lambda text: text.replace(b" ", "\u3000".encode())),
+        ("blank.txt", lambda text: b"\n" + text.replace(b"\n", b" \n\n  \n")),
+        ("unended.txt", bytes.rstrip),
+        ("a.txt.gz", gzip.compress),
+        ("a.txt.bz2", bz2.compress),
+        ("a.txt.xz", lzma.compress),
+    ],
+)
+def test_files_as_people_save_them(lee_file, lee_model, name, change, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK_CHARACTERS", 50_001)
+    Path(name).write_bytes(change(lee_file.read_bytes()))
+    model = counted(corpus_file=name, min_count=5)
+    assert_same_counts(model, lee_model)
+    assert model.corpus_count == 300
+
+
+def test_folders_and_lists_of_files(lee, lee_model):
+    Path("shards/inner").mkdir(parents=True)
+    Path("shards/.hidden").write_bytes(b"\xff")
+    for name, part in ("shards/a.txt", lee[:100]), ("shards/b.txt", []), ("shards/inner/c.txt", lee[100:]):
+        Path(name).write_text("\n".join(map(" ".join, part)))
+    assert_same_counts(counted(corpus_file="shards", min_count=5), lee_model)
+    assert_same_counts(counted(corpus_file=["shards/a.txt", Path("shards/inner")], min_count=5), lee_model)
+
+
+@given(st.text("ab é中😀\n\t\x85\xa0\x1c\u2028", max_size=80), st.integers(1, 30))
+def test_tokeniser_agrees_with_str_split(text, block):
+    Path("text.txt").write_text(text, encoding="utf-8")
+    lines = [line.split() for line in text.split("\n") if line.split()]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "BLOCK_CHARACTERS", block)
+        model = Glove()
+        assert model.scan_vocab(corpus_file="text.txt") == (sum(map(len, lines)), len(lines))
+    assert model.raw_vocab == Counter(text.split())
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 3), ("utf-16", 1), ("utf-16-le", 1)])
+def test_other_encodings(encoding, line):
+    Path("text.txt").write_bytes("one two\nthree four\nun café\n".encode(encoding))
+    with pytest.raises(ValueError, match=f"text.txt, line {line}: .*encoding="):
+        counted(corpus_file="text.txt")
+    assert "café" in counted(corpus_file="text.txt", encoding=encoding).wv
+
+
+def test_cut_and_unsegmented_files(lee_file):
+    Path("cut.gz").write_bytes(gzip.compress(lee_file.read_bytes())[:-1000])
+    with pytest.raises(ValueError, match="cut.gz is cut short"):
+        counted(corpus_file="cut.gz")
+    Path("solid.txt").write_text("x" * 2_000_000)
+    with pytest.raises(ValueError, match="without a space"):
+        counted(corpus_file="solid.txt")

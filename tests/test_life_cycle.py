@@ -1,0 +1,190 @@
+import numpy as np
+import pytest
+from checks import OnEpochEnd, assert_same_vectors, counted, purity
+from gensim.corpora import Dictionary
+from gensim.models import KeyedVectors, TranslationMatrix, Word2Vec
+from gensim.models.callbacks import CallbackAny2Vec
+from gensim.similarities import SparseTermSimilarityMatrix, WordEmbeddingSimilarityIndex
+from gensim.test.utils import common_texts, datapath
+
+from gensim_glove import Glove
+from gensim_glove.evaluation import unit_rows
+
+
+def test_steps_equal_the_constructor(lee, lee_model):
+    model = Glove(vector_size=24)
+    model.build_vocab(lee)
+    effective, raw = model.train(lee, total_examples=model.corpus_count, epochs=model.epochs)
+    assert_same_vectors(model, lee_model)
+    assert effective < raw == 10 * model.corpus_total_words
+    assert model.train_count == 1 and model.total_train_time > 0
+
+
+def test_positions_and_ignored_settings():
+    with pytest.warns(UserWarning, match="no effect on Glove: sg, negative$") as warned:
+        model = Glove.paper(common_texts, None, 12, 0.03, 2, 1, sg=1, negative=5, epochs=1)
+    assert len(warned) == 1
+    assert (model.vector_size, model.alpha, model.window, model.min_count, model.negative) == (12, 0.03, 2, 1, 0)
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_final_vocab": 500}, {"max_vocab_size": 3000}, {"sorted_vocab": 0}])
+def test_vocabulary_is_word2vecs(lee, settings):
+    ours, theirs = Glove(**settings), Word2Vec(**settings)
+    for model in ours, theirs:
+        model.build_vocab(lee[:200])
+        model.build_vocab(lee[200:], update=True)
+    counts = [{key: model.wv.get_vecattr(key, "count") for key in model.wv.index_to_key} for model in (ours, theirs)]
+    assert counts[0] == counts[1]
+    assert ours.effective_min_count == theirs.effective_min_count
+
+
+def test_order_of_calls():
+    with pytest.raises(RuntimeError, match="build vocabulary"):
+        Glove().train(common_texts)
+    with pytest.raises(RuntimeError, match="earlier vocabulary"):
+        Glove().build_vocab(common_texts, update=True)
+    model = Glove()
+    model.build_vocab_from_freq({"a": 9, "b": 7})
+    with pytest.raises(RuntimeError, match="pass a corpus"):
+        model.train()
+
+
+def test_a_loop_of_single_epochs_improves(lee, lee_model):
+    model = Glove(vector_size=24)
+    model.build_vocab(lee)
+    for _ in range(10):
+        model.train(epochs=1)
+        assert model.get_latest_training_loss() == model.losses[-1]
+    assert model.losses[0] > model.losses[3] > model.losses[6] > model.losses[9]
+    assert "arafat" in dict(model.wv.most_similar("yasser", topn=3))
+    assert lee_model.get_latest_training_loss() == pytest.approx(sum(lee_model.losses))
+
+
+def test_callbacks_see_current_vectors(topics, backend):
+    calls = []
+
+    class Watcher(CallbackAny2Vec):
+        def on_train_begin(self, model):
+            calls.append("begin")
+
+        def on_epoch_begin(self, model):
+            self.before = model.wv.get_normed_vectors()
+
+        def on_epoch_end(self, model):
+            np.testing.assert_allclose(np.linalg.norm(model.wv.get_normed_vectors(), axis=1), 1, rtol=1e-5)
+            calls.append(not np.allclose(self.before, model.wv.get_normed_vectors()))
+
+        def on_train_end(self, model):
+            calls.append("end")
+
+    watched = Glove(topics, epochs=2, vector_size=8, callbacks=[Watcher()], backend=backend)
+    assert calls == ["begin", True, True, "end"]
+    assert_same_vectors(watched, Glove(topics, epochs=2, vector_size=8, backend=backend))
+
+
+def test_edits_and_locks(topics, backend):
+    model = Glove(vector_size=8, backend=backend, epochs=2)
+    model.build_vocab(topics)
+    model.wv.vectors[:2] = seed = np.linspace(0.1, 0.9, 8, dtype=np.float32)
+    model.train(start_alpha=1e-9, end_alpha=0)
+    np.testing.assert_allclose(model.wv.vectors[1], seed, atol=1e-4)
+
+    def lock(model):
+        model.wv.vectors[0], model.wv.vectors_lockf = -seed, np.array([0, 1], np.float32)
+
+    model.train(epochs=1, callbacks=[OnEpochEnd(lock)])
+    before = model.wv.vectors.copy()
+    model.train()
+    np.testing.assert_array_equal(model.wv.vectors[0], -seed)
+    np.testing.assert_array_equal(model.wv.vectors[::2], before[::2])
+    assert (model.wv.vectors[1::2] != before[1::2]).any(axis=1).all()
+
+
+def test_new_text_leaves_absent_words_alone(topics):
+    old, new = ([document for document in topics if (document[0][1] in "45") == late] for late in (False, True))
+    model = Glove(old, vector_size=16)
+    before, keys = model.wv.vectors.copy(), list(model.wv.index_to_key)
+    model.build_vocab(new, update=True)
+    assert model.cooccurrence.shape == (180, 180)
+    model.train(new)
+    assert model.wv.index_to_key[:120] == keys and model.cooccurrence[:120].nnz == 0
+    np.testing.assert_array_equal(model.wv.vectors[:120], before)
+    assert purity(model.wv) > 0.95
+
+
+@pytest.mark.parametrize(
+    "again", [lambda model, new: model.train(new, accumulate=True), lambda model, _: model.train()]
+)
+def test_counts_accumulate(lee, again):
+    model = Glove(lee[:30], min_count=1, epochs=1, sample=0)
+    model.build_vocab(lee[30:60], update=True)
+    again(model, lee[30:60])
+    whole = counted(lee[:60], sample=0)
+    rows = [whole.wv.key_to_index[word] for word in model.wv.index_to_key]
+    np.testing.assert_allclose(model.cooccurrence.toarray(), whole.cooccurrence[rows][:, rows].toarray(), rtol=1e-6)
+
+
+def test_reordered_words_are_noticed():
+    model = Glove(common_texts, min_count=1, sorted_vocab=False)
+    model.wv.sort_by_descending_frequency()
+    with pytest.raises(ValueError, match="no longer match"):
+        model.train()
+
+
+def test_reset_from_word2vec_copies():
+    other, model = Word2Vec(common_texts, min_count=1), Glove(min_count=1)
+    model.reset_from(other)
+    model.build_vocab([["new", "words"]], update=True)
+    assert model.wv.index_to_key[:-2] == other.wv.index_to_key and len(other.wv) == 12
+
+
+def test_estimate_memory(lee_model):
+    report = lee_model.estimate_memory()
+    assert report["vectors"] == lee_model.wv.vectors.nbytes
+    assert report["total"] == report["vocab"] + report["vectors"] + report["weights"]
+
+
+def test_pretrained_words_stay_near_and_new_ones_join_them(topics, backend):
+    general = Glove(topics, vector_size=16).wv
+    domain = [[word.replace("w1", "new") for word in document] for document in topics[:120]]
+
+    def tuned(mu):
+        wv = Glove(domain, pretrained=general, mu=mu, backend=backend).wv
+        known = [word for word in wv.index_to_key if word in general]
+        return wv, np.linalg.norm(wv[known] - general[known], axis=1).mean()
+
+    (_, free), (wv, held), (_, fixed) = tuned(0), tuned(1), tuned(1e6)
+    assert free > held > fixed and fixed < 1e-3
+    new = [word for word in wv.index_to_key if "new" in word]
+    assert np.mean([general.similar_by_vector(wv[word], topn=1)[0][0][:2] == word[:2] for word in new]) > 0.95
+
+
+def test_unfit_pretrained_vectors(lee_model):
+    with pytest.raises(ValueError, match="pretrained has 24"):
+        Glove(vector_size=10, pretrained=lee_model.wv)
+    with pytest.raises(ValueError, match="none of the corpus's words"):
+        Glove([["Ω", "Ψ"]], min_count=1, pretrained=lee_model.wv)
+
+
+def test_downstream_tools(lee, lee_model):
+    wv = lee_model.wv
+    assert wv.doesnt_match(["israeli", "palestinian", "arafat", "cricket"]) == "cricket"
+    assert wv.wmdistance(["israeli", "army"], ["palestinian", "gunmen"]) < wv.wmdistance(
+        ["israeli", "army"], ["test", "match"]
+    )
+    assert wv.evaluate_word_pairs(datapath("wordsim353.tsv"))[2] < 100
+
+    dictionary = Dictionary([["yasser", "arafat"]])
+    assert SparseTermSimilarityMatrix(WordEmbeddingSimilarityIndex(wv), dictionary).matrix[0, 1] > 0.5
+
+    other = Glove(lee, vector_size=24, seed=2).wv
+    translation = TranslationMatrix(wv, other, [(word, word) for word in wv.index_to_key[:500] if word != "qantas"])
+    assert "qantas" in translation.translate(["qantas"], topn=3)["qantas"]
+
+    wv.save_word2vec_format("vectors.txt")
+    np.testing.assert_allclose(KeyedVectors.load_word2vec_format("vectors.txt").vectors, wv.vectors)
+    seeded = Word2Vec(vector_size=24)
+    seeded.build_vocab(lee)
+    seeded.wv.vectors[:] = wv[seeded.wv.index_to_key]
+    seeded.train(lee, total_examples=len(lee), epochs=1)
+    assert (unit_rows(seeded.wv[wv.index_to_key]) * unit_rows(wv.vectors)).sum(axis=1).mean() > 0.5
