@@ -45,6 +45,10 @@ class Cells:
         """How many rounds make an epoch."""
         return len(self.tiles)
 
+    def groups_in(self, number: int) -> int:
+        """How many groups a round has."""
+        return sum(tile.array_bytes // GROUP.itemsize for *_, tile in self.round(number))
+
     def round(self, number: int) -> list[tuple[int, int, Stored[np.ndarray]]]:
         """(row class, column class, tile) for tiles that share no row class and no column class."""
         first, shift = number - number % CLASSES, number % CLASSES

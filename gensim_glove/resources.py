@@ -144,7 +144,7 @@ class Stored(Generic[T]):
         self._shelf = shelf
         self._buffers = [memoryview(rest), *(array.raw() for array in arrays)]
         self._sizes = [buffer.nbytes for buffer in self._buffers]
-        self.nbytes = sum(self._sizes)
+        self.nbytes, self.array_bytes = sum(self._sizes), sum(self._sizes[1:])
 
     def spill(self) -> None:
         """Move to disk."""

@@ -68,13 +68,13 @@ def reference_round(backend, cells, rows, number, rate, salt):
         batches = [[resolve(a, b, group, n)] for a, b, tile in cells.round(number) for n, group in enumerate(tile())]
     else:
         groups = [(a, b, group) for a, b, tile in cells.round(number) for group in tile()]
-        visits = np.arange(backend.batch * backend.batches)
-        stride, offset = backend.shuffle(salt)
+        visits = np.arange(backend.batches.size * backend.batches.count)
+        stride, offset = backend.batches.shuffle(salt)
         order = (visits * stride + offset) % len(visits)
         assert sorted(order) == visits.tolist()
         batches = [
             [resolve(*groups[order[visit]], visit) for visit in batch if order[visit] < len(groups)]
-            for batch in visits.reshape(backend.batches, -1)
+            for batch in visits.reshape(backend.batches.count, -1)
         ]
     return sum(reference.step(batch, rate, cells.shrinkage) for batch in batches)
 

@@ -50,8 +50,8 @@ def keyed(keys, values):
 @pytest.mark.parametrize(
     "content",
     [
-        TEXT, b"3 4\n" + TEXT, b"2 4\n" + TEXT, b"\xef\xbb\xbf3 4\n" + TEXT, TEXT.replace(b"\n", b"\r\n"), TEXT.rstrip(),
-        TEXT.replace(b"\n", b" \n\n"), TEXT.replace(b"0.0010", b"1e-3"),
+        TEXT, b"3 4\n" + TEXT, b"2 4\n" + TEXT, b"\xef\xbb\xbf3 4\n" + TEXT, TEXT.replace(b"\n", b"\r\n"),
+        TEXT.rstrip(), TEXT.replace(b"\n", b" \n\n"), TEXT.replace(b"0.0010", b"1e-3"),
     ],
 )  # fmt: skip
 def test_text_variants(content):

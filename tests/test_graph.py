@@ -13,20 +13,20 @@ from gensim_glove.backends import tensorflow as graph
 
 @pytest.fixture
 def calls(monkeypatch):
-    """Each call of the backend's methods that move data, as (name, backend)."""
+    """Each call of the methods that move data, as (name, object)."""
     calls = []
 
-    def watch(name):
-        method = getattr(graph.TensorFlowBackend, name)
+    def watch(owner, name):
+        method = getattr(owner, name)
 
         def watched(self, *arguments):
             calls.append((name, self))
             return method(self, *arguments)
 
-        monkeypatch.setattr(graph.TensorFlowBackend, name, watched)
+        monkeypatch.setattr(owner, name, watched)
 
-    watch("gather_round")
-    watch("table")
+    watch(graph.Batches, "round")
+    watch(graph.TensorFlowBackend, "table")
     return calls
 
 
@@ -36,7 +36,7 @@ def test_resident_and_streamed_rounds_give_the_same_vectors(topics, calls, monke
         monkeypatch.setattr(graph, "cell_memory", lambda device, memory=memory: memory)
         calls.clear()
         vectors.append(Glove(topics, vector_size=8, epochs=3, backend="tensorflow").wv.vectors)
-        uploads.append(sum(name == "gather_round" for name, _ in calls))
+        uploads.append(sum(name == "round" for name, _ in calls))
     assert 16 == uploads[0] < uploads[1] < uploads[2] == 48
     np.testing.assert_array_equal(vectors[0], vectors[1])
     np.testing.assert_array_equal(vectors[0], vectors[2])
@@ -46,7 +46,7 @@ def test_resident_and_streamed_rounds_give_the_same_vectors(topics, calls, monke
 def test_one_trace_and_no_needless_download(topics, calls, callbacks, downloads):
     Glove(topics, vector_size=8, epochs=3, backend="tensorflow", callbacks=callbacks)
     assert sum(name == "table" for name, _ in calls) == downloads
-    assert calls[0][1].fit_round.experimental_get_tracing_count() == 1
+    assert calls[-1][1].fit_round.experimental_get_tracing_count() == 1
 
 
 def test_everything_lives_on_the_chosen_device():

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..objective import GROUP, Cells
+from ..objective import Cells
 from ..settings import Settings
 from ..simd import LANES
 from .cpu import CpuBackend
@@ -55,7 +55,7 @@ def open_backend(cells: Cells, settings: Settings, epochs: int) -> Backend:
 def _choose(cells: Cells, settings: Settings, epochs: int) -> tuple[str, str]:
     if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return "cpu", "there is no NVIDIA GPU"
-    lanes = sum(tile.nbytes for stripe in cells.tiles for tile in stripe) // GROUP.itemsize * LANES
+    lanes = LANES * sum(map(cells.groups_in, range(cells.rounds)))
     seconds = lanes * epochs * settings.vector_size / (_CPU_VALUES_PER_SECOND * min(settings.workers, 8))
     if seconds < _TENSORFLOW_START_SECONDS:
         return "cpu", "it will finish before TensorFlow could start"

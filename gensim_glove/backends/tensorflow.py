@@ -1,7 +1,6 @@
 """The TensorFlow backend: one XLA-compiled call a round, with the weights staying on the device."""
 
 import contextlib
-import math
 import os
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -15,16 +14,13 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 import tensorflow as tf
 from tensorflow.python.client import device_lib
 
-from ..cooccurrence import CLASSES
-from ..objective import DRAWN, GROUP, Cells
+from ..objective import GROUP, Cells
 from ..resources import thread_pool
 from ..simd import LANES
 from ..weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
+from .batches import Batches
 
 __all__ = ["TensorFlowBackend", "tf"]
-
-MAX_BATCH = 8192  # groups
-MIN_BATCHES = 32  # in a round: a frequent word must not meet too many of its cells in one step
 
 
 def cell_memory(device: str) -> int:
@@ -48,10 +44,6 @@ class TensorFlowBackend:
 
     def __init__(self, cells: Cells, vector_size: int) -> None:
         self._cells, self._span = cells, padded(int(vector_size))
-        sizes = [sum(tile.nbytes for *_, tile in cells.round(n)) // GROUP.itemsize for n in range(cells.rounds)]
-        # Every round is padded to one shape, so that the graph is compiled once.
-        self.batch = max(1, min(max(sizes) // MIN_BATCHES, MAX_BATCH))
-        self.batches = -(-max(sizes) // self.batch)
         self._open = contextlib.ExitStack()
         self._uploader = self._open.enter_context(thread_pool(1))
         self._uploads: dict[int, Future[tf.Tensor]] = {}
@@ -61,26 +53,27 @@ class TensorFlowBackend:
 
     @_memory_errors()
     def load(self, table: np.ndarray, anchors: np.ndarray | None) -> None:
-        self._shape = sides, _, self._class_size, width = table.shape
-        self._context_start = (sides - 1) * CLASSES * self._class_size
+        self._shape, flat = table.shape, table.reshape(-1, table.shape[-1])
         if self.variable is None:
-            self.variable = tf.Variable(table.reshape(-1, width), trainable=False)
-            self._resident = cell_memory(self.variable.device) // (self.batch * self.batches * GROUP.itemsize)
-            draws = self._cells.draws + self._context_start + self._class_size * np.arange(CLASSES)[:, None, None]
-            self.draws = self._to_device(draws.astype(np.int32))
+            self.variable, self.batches = tf.Variable(flat, trainable=False), Batches(self._cells, table.shape)
+            round_bytes = self.batches.size * self.batches.count * GROUP.itemsize
+            self._resident = cell_memory(self.variable.device) // round_bytes
+            self._draws = self._to_device(self.batches.draws)
         else:
-            self.variable.assign(table.reshape(-1, width))
+            self.variable.assign(flat)
         self._anchors = None if anchors is None else self._to_device(anchors.reshape(-1, self._span))
 
     @_memory_errors()
     def fit(self, number: int, following: int | None, rate: float, salt: int) -> Any:
         for wanted in (number, following):
             if wanted is not None and wanted not in self._uploads:
-                self._uploads[wanted] = self._uploader.submit(lambda n: self._to_device(self.gather_round(n)), wanted)
+                self._uploads[wanted] = self._uploader.submit(lambda n: self._to_device(self.batches.round(n)), wanted)
         stays = number < self._resident
         groups = (self._uploads[number] if stays else self._uploads.pop(number)).result()
         with tf.device(self.variable.device):
-            loss = self.fit_round(groups, self.draws, tf.constant(rate, tf.float32), tf.constant(self.shuffle(salt)))
+            loss = self.fit_round(
+                groups, self._draws, tf.constant(rate, tf.float32), tf.constant(self.batches.shuffle(salt))
+            )
         # Waiting for a streamed round keeps the host from queueing more rounds than the device has room for.
         return loss if stays else float(loss)
 
@@ -96,36 +89,13 @@ class TensorFlowBackend:
         self._open.close()
         self._uploads.clear()
 
-    def gather_round(self, number: int) -> np.ndarray:
-        """A round's groups as int32 lines, pointing into the flat table. A drawn column is -1 - its class."""
-        groups, end = np.zeros(self.batch * self.batches, GROUP), 0
-        for row_class, column_class, stored in self._cells.round(number):
-            tile = stored()
-            part, end = groups[end : end + len(tile)], end + len(tile)
-            part.view(np.uint8)[:] = tile.view(np.uint8)
-            part["row"] += row_class * self._class_size
-            start = self._context_start + column_class * self._class_size
-            part["columns"] = np.where(tile["columns"] == DRAWN, -1 - column_class, tile["columns"] + start)
-        # Weightless padding points at many rows, because atomic additions to a single row would queue up.
-        spread = np.arange(len(groups) - end) % (CLASSES * self._class_size)
-        groups["row"][end:], groups["columns"][end:] = spread, spread[:, None]
-        return groups.view(np.int32).reshape(len(groups), -1)
-
-    def shuffle(self, salt: int) -> np.ndarray:
-        """(stride, offset) such that n * stride + offset, modulo the size of a round, visits each group once."""
-        size = self.batch * self.batches
-        stride = int(size * 0.618) + salt % 7  # the golden ratio spreads any run of visits most evenly
-        while math.gcd(stride, size) > 1:
-            stride += 1
-        return np.array([stride, salt], np.int64)
-
     def _to_device(self, array: np.ndarray) -> tf.Tensor:
         with tf.device(self.variable.device):
             return tf.identity(array)
 
     def _fit_round(self, groups: tf.Tensor, draws: tf.Tensor, rate: tf.Tensor, shuffle: tf.Tensor) -> tf.Tensor:
         def step(batch: tf.Tensor, loss: tf.Tensor, table: tf.Tensor, sums: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            visits = tf.cast(batch, tf.int64) * self.batch + tf.range(self.batch, dtype=tf.int64)
+            visits = tf.cast(batch, tf.int64) * self.batches.size + tf.range(self.batches.size, dtype=tf.int64)
             chosen = tf.gather(groups, (visits * shuffle[0] + shuffle[1]) % groups.shape[0])
             rows, columns, targets, weights = tf.split(chosen, [1, LANES, LANES, LANES], axis=1)
             lines = tf.cast((visits + shuffle[1]) % draws.shape[1], tf.int32)[:, None]
@@ -138,12 +108,18 @@ class TensorFlowBackend:
         # During a round AdaGrad's sums live apart, so that a step reads the big table once and writes it once.
         first, last = self._span + VECTOR_SUM, self._span + BIAS_SUM + 1
         start = 0, 0.0, self.variable.value(), self.variable[:, first:last]
-        _, loss, table, sums = tf.while_loop(lambda batch, *_: batch < self.batches, step, start)
+        _, loss, table, sums = tf.while_loop(lambda batch, *_: batch < self.batches.count, step, start)
         self.variable.assign(tf.concat([table[:, :first], sums, table[:, last:]], axis=1))
         return loss
 
     def _fit_batch(
-        self, table: tf.Tensor, sums: tf.Tensor, rows: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor, rate: tf.Tensor
+        self,
+        table: tf.Tensor,
+        sums: tf.Tensor,
+        rows: tf.Tensor,
+        targets: tf.Tensor,
+        weights: tf.Tensor,
+        rate: tf.Tensor,
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """The kernel's step for many groups at once. `rows` has each group's word and then its eight contexts."""
         span, old = self._span, tf.gather(table, rows)
