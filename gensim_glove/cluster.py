@@ -32,7 +32,7 @@ class ShardedText:
             shard, digest = pending.pop(0).result()
             self._starts.append(tally.tokens)
             self._digests.append(digest)
-            tally.add_counts(shard.counts.items())
+            tally.add_counts(shard.counts, shard.counts.values())
             tally.tokens += shard.tokens
             tally.documents += shard.documents
 

@@ -62,7 +62,7 @@ def plan_counting(rows: dict[str, int], tally: Tally, is_bag: bool, settings: Se
             "each word is paired with the rest of it, or in a long document with %i words drawn from it", 2 * window
         )  # fmt: skip
     cells = tokens * min(window, max(50, tally.tokens // tally.documents)) // 2
-    repeat_weight = float(settings.repeat_weight) if (keep < 1).any() else 1.0
+    repeat_weight = float(settings.repeat_weight) if (keep < 1).any() and not is_bag else 1.0
     return Plan(rows, keep, tokens, window, symmetric, weighting, repeat_weight, int(settings.seed), stripes_for(cells))
 
 

@@ -39,6 +39,7 @@ class Cells:
     draws: np.ndarray  # (class, n, LANES) random columns; a visit to a group takes the next line
     shrinkage: float
     size: float  # how many cells of the matrix the tiles stand for
+    row_sums: np.ndarray  # how much the matrix says about each word
 
     @property
     def rounds(self) -> int:
@@ -110,7 +111,7 @@ def make_cells(counts: Counts, settings: Settings, tied: bool, resources: Resour
     logger.info("the matrix has %i words and %i nonzero cells", words, nonzero)
     # More evidence needs less shrinking.
     shrinkage = settings.shrinkage * min((nonzero / 1e7) ** -0.35, 1.5)
-    return Cells(tiles, _draws(chances, seed), shrinkage, size)
+    return Cells(tiles, _draws(chances, seed), shrinkage, size, row_sums)
 
 
 def _survey(counts: Counts, resources: Resources) -> tuple[np.ndarray, int, np.ndarray]:

@@ -81,6 +81,7 @@ class Training:
         bar = tqdm(desc="GloVe", total=epochs, initial=len(losses), disable=hidden, bar_format=_BAR)
         with contextlib.closing(self._backend), bar:
             self._load()
+            self._weights.evidence = np.maximum(self._weights.evidence, self._cells.row_sums)
             try:
                 self._flatten_if_done(losses)
                 self._notify("on_train_begin")
@@ -140,7 +141,8 @@ class Training:
 
     def _load(self) -> None:
         self._locks = np.array(self._model.wv.vectors_lockf, np.float32)
-        self._backend.load(self._weights.to_table(self._locks), self._weights.anchor_table())
+        paces = np.resize(self._locks, len(self._model.wv)) * self._weights.caution(self._cells.row_sums)
+        self._backend.load(self._weights.to_table(paces), self._weights.anchor_table())
 
     def _publish(self) -> None:
         if self._unpublished:

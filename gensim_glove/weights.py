@@ -20,6 +20,9 @@ NORM_SCALE = 0.01
 MAX_GAIN = 0.5
 TINY = 1e-30
 
+# A pretrained word starts as one that has already taken many steps.
+PRETRAINED_SUM = 4000
+
 _CACHE_LINE = 16  # floats
 
 
@@ -52,6 +55,8 @@ class Weights(SaveLoad):
     ----------
     vectors : float32 array of shape (sides, words, vector_size)
     scalars : float32 array of shape (sides, words, 3), holding BIAS, VECTOR_SUM and BIAS_SUM
+    evidence : array of shape (words,)
+        The largest row sum that each word has been trained on.
     anchors : float32 array of shape (words, vector_size), or None
         Pretrained vectors; zero for words that have none.
     lens : float32 array of shape (vector_size + 1, vector_size), or None
@@ -63,6 +68,7 @@ class Weights(SaveLoad):
     def __init__(self, vector_size: int, tied: bool) -> None:
         self.vectors = np.empty((1 if tied else 2, 0, vector_size), np.float32)
         self.scalars = np.empty((len(self.vectors), 0, 3), np.float32)
+        self.evidence = np.empty(0)
         self.anchors: np.ndarray | None = None
         self.lens: np.ndarray | None = None
         self.seeded = False
@@ -81,11 +87,17 @@ class Weights(SaveLoad):
         scalars = np.tile(np.array([0, settings.initial_accumulator, 1], np.float32), (sides, len(words), 1))
         if pretrained is not None or self.anchors is not None:
             anchors = _look_up(words, pretrained, size, must_find=not known)
-            vectors = np.where(anchors.any(axis=1, keepdims=True), anchors / 2, vectors)
+            found = anchors.any(axis=1)
+            vectors[:, found], scalars[:, found, VECTOR_SUM] = anchors[found] / 2, PRETRAINED_SUM
             self.anchors = anchors if self.anchors is None else np.concatenate([self.anchors, anchors])
             self.seeded = True
+        self.evidence = np.pad(self.evidence, (0, len(words)))
         self.vectors = np.concatenate([self.vectors, vectors], axis=1)
         self.scalars = np.concatenate([self.scalars, scalars], axis=1)
+
+    def caution(self, row_sums: np.ndarray) -> np.ndarray:
+        """A factor for each word's steps: under 1 where a matrix says less about it than an earlier one did."""
+        return np.asarray((row_sums + TINY) / (np.maximum(self.evidence, row_sums) + TINY))
 
     def flatten(self, power: float, wv: KeyedVectors) -> None:
         """Fix the lens: it shrinks each principal direction by (its variance / the median variance) ** power.

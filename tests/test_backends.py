@@ -46,7 +46,7 @@ def random_problem(seed, vector_size, tied, shrinkage):
     weights.vectors[:] = random.normal(size=weights.vectors.shape) / vector_size**0.25
     weights.scalars[:] = 0.5 + random.random(weights.scalars.shape)
     locks = random.choice(np.array([0, 0.5, 1, 1], np.float32), WORDS)
-    return Cells([[tile() for _ in range(16)] for _ in range(16)], draws, shrinkage, 1), weights, locks
+    return Cells([[tile() for _ in range(16)] for _ in range(16)], draws, shrinkage, 1, np.ones(WORDS)), weights, locks
 
 
 def reference_rows(weights, locks):

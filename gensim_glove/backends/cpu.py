@@ -34,7 +34,7 @@ class CpuBackend:
     """Runs the tiles of a round side by side. The result does not depend on the number of threads."""
 
     def __init__(self, cells: Cells, vector_size: int, workers: int) -> None:
-        self._cells, self._span = cells, padded(int(vector_size))
+        self._cells, self._span, self._workers = cells, padded(int(vector_size)), workers
         self._open = contextlib.ExitStack()
         self._pool = self._open.enter_context(thread_pool(workers))
 
@@ -55,7 +55,15 @@ class CpuBackend:
             tasks = [[tiles[k] for k in sorted({a, b})] for a, b, _ in tiles if a <= b]
         else:
             tasks = [[tile] for tile in tiles]
-        return sum(self._pool.map(run, tasks))
+        # Threads take tasks from one queue: a future for each task would cost small corpora more than the work.
+        queue, losses = enumerate(tasks), [0.0] * len(tasks)
+
+        def work(_: int) -> None:
+            for place, task in queue:
+                losses[place] = run(task)
+
+        list(self._pool.map(work, range(min(self._workers, len(tasks)))))
+        return sum(losses)
 
     def pull(self, strength: float) -> None:
         def run(rows: np.ndarray, contexts: np.ndarray, anchors: np.ndarray) -> None:

@@ -1,10 +1,13 @@
 """Stage 1: any corpus -> word ids and word counts, read once."""
 
 import hashlib
+import itertools
 import logging
+import operator
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,16 +41,17 @@ class Tally:
         self.tokens += len(chunk.ids) - chunk.documents
         self.documents += chunk.documents
         if not self._max_words or len(self.counts) + len(chunk.words) <= self._max_words:
-            self.add_counts(zip(chunk.words, chunk.counts.tolist(), strict=True))
+            self.add_counts(chunk.words, chunk.counts.tolist())
             return
         for document in np.split(chunk.ids, np.flatnonzero(chunk.ids[:-1] == END) + 1):
-            self.add_counts((chunk.words[word], 1) for word in document.tolist() if word != END)
+            found = Counter(chunk.words[word] for word in document.tolist() if word != END)
+            self.add_counts(found, found.values())
 
-    def add_counts(self, additions: Iterable[tuple[str, int]]) -> None:
-        """Add (word, count) pairs, then prune if need be."""
+    def add_counts(self, words: Collection[str], additions: Iterable[int]) -> None:
+        """Add to the counts of distinct words, then prune if need be."""
         counts = self.counts
-        for word, count in additions:
-            counts[word] = counts.get(word, 0) + count
+        sums = map(operator.add, map(counts.get, words, itertools.repeat(0)), additions)
+        counts.update(zip(words, sums, strict=True))
         if self._max_words and len(counts) > self._max_words:
             prune_vocab(counts, self._floor, self._trim_rule)
             self._floor += 1
@@ -102,5 +106,5 @@ def read_corpus(
     """Read whichever of `sentences` and `corpus_file` is given."""
     if corpus_file is not None:
         return Text(read_files(list_files(corpus_file), settings.encoding, resources), tally, resources)
-    chunks, is_bag = read_documents(sentences, dictionary, settings.seed)
+    chunks, is_bag = read_documents(sentences, dictionary, settings.seed, resources)
     return Text(chunks, tally, resources, is_bag)

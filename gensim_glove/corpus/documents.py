@@ -2,7 +2,6 @@
 
 import itertools
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -10,12 +9,14 @@ import numpy as np
 from gensim.corpora import Dictionary, HashDictionary
 from gensim.utils import to_unicode
 
-from .chunk import END, Chunk
+from ..resources import Resources
+from .chunk import DOCUMENT_END, SPACE, Chunk, byte_kinds, tokenize
 
-CHUNK_TOKENS = 2**20
+CHUNK_TOKENS = 1_400_000
 MAX_BAG_TOKENS = 10**7
 
-_END_OF_DOCUMENT = object()
+_CONTROL_SEPARATORS = byte_kinds({0: SPACE, 1: DOCUMENT_END})
+_SAFE_SEPARATORS = byte_kinds({0xFF: SPACE, 0xFE: DOCUMENT_END})
 _SHAPE = "a corpus is an iterable of token lists, such as [['first', 'document'], ['second', 'one']]"
 
 
@@ -37,7 +38,7 @@ def words_by_id(dictionary: Mapping[int, Any]) -> dict[int, str]:
     return {number: to_unicode(word) for number, word in dictionary.items()}
 
 
-def read_documents(corpus: Any, dictionary: Any, seed: int) -> tuple[Iterator[Chunk], bool]:
+def read_documents(corpus: Any, dictionary: Any, seed: int, resources: Resources) -> tuple[Iterator[Chunk], bool]:
     """Return the chunks of `corpus`, and whether it consists of bags of words. It is iterated once."""
     if isinstance(corpus, str | bytes | os.PathLike):
         raise TypeError(f"got the text or path {str(corpus)[:40]!r}, but {_SHAPE}; pass a file as corpus_file=")
@@ -58,7 +59,7 @@ def read_documents(corpus: Any, dictionary: Any, seed: int) -> tuple[Iterator[Ch
         if dictionary is None:
             raise TypeError("the corpus holds (id, count) pairs; pass the Dictionary that made them as dictionary=")
         documents = _unpack_bags(documents, words_by_id(dictionary), seed)
-    return _number(documents), is_bag
+    return resources.map(lambda joined: tokenize(*joined, prefix=1), _join(documents)), is_bag
 
 
 def _texts(corpus: Any) -> Iterable[Any]:
@@ -98,23 +99,40 @@ def _unpack_bags(bags: Iterable[Any], words: dict[int, str], seed: int) -> Itera
         yield random.permutation(spelled.repeat(counts.astype(np.int64))).tolist()
 
 
-def _number(documents: Iterable[Iterable[str]]) -> Iterator[Chunk]:
-    ends = itertools.repeat((_END_OF_DOCUMENT,))
-    tokens = itertools.chain.from_iterable(itertools.chain.from_iterable(zip(documents, ends, strict=False)))
-    while True:
-        numbers: dict[Any, int] = defaultdict(itertools.count().__next__, {_END_OF_DOCUMENT: END})
-        try:
-            ids = np.fromiter(map(numbers.__getitem__, itertools.islice(tokens, CHUNK_TOKENS)), np.int32)
-        except TypeError as error:
-            if "unhashable" in str(error):
-                raise TypeError(f"tokens must be strings ({error}): {_SHAPE}") from error
-            raise
-        if not len(ids):
-            return
-        words = list(numbers)[1:]
-        if set(map(type, words)) != {str}:
-            for word in words:
-                if not isinstance(word, str):
-                    raise TypeError(f"tokens must be strings, got {word!r}; convert them with str() or decode()")
-            words = list(map(str, words))
-        yield Chunk.of(words, ids)
+def _join(documents: Iterable[Any]) -> Iterator[tuple[bytes, np.ndarray]]:
+    """Documents -> blocks for the tokeniser, which numbers words several times faster than a dict does."""
+    pieces: list[tuple[list[str], bool]] = []
+    size = 0
+    for document in documents:
+        tokens = document if type(document) is list else list(document)
+        start = 0
+        while True:
+            # A slice is also a copy, in case the corpus refills one list.
+            piece = tokens[start : start + CHUNK_TOKENS - size]
+            start, size = start + len(piece), size + len(piece) + 1
+            pieces.append((piece, ends := start == len(tokens)))
+            if size >= CHUNK_TOKENS:
+                yield _block(pieces, size - len(pieces))
+                pieces, size = [], 0
+            if ends:
+                break
+    if pieces:
+        yield _block(pieces, size - len(pieces))
+
+
+def _block(pieces: list[tuple[list[str], bool]], tokens: int) -> tuple[bytes, np.ndarray]:
+    """Write a separator and an underscore before each token, so that empty tokens survive."""
+    try:
+        text = "".join(["\0_".join(["", *piece]) + "\1" * ends for piece, ends in pieces]) + "\0"
+    except TypeError:
+        bad = next(token for piece, _ in pieces for token in piece if not isinstance(token, str))
+        raise TypeError(f"tokens must be strings, got {bad!r:.40}; {_SHAPE}. Convert with str() or decode()") from None
+    block = text.encode("utf-8", "surrogatepass")
+    if np.count_nonzero(np.frombuffer(block, np.uint8) <= 1) == tokens + sum(ends for _, ends in pieces) + 1:
+        return block, _CONTROL_SEPARATORS
+    # Some token holds one of those two characters. Bytes that UTF-8 lacks are safe, but slower to write.
+    lines = (
+        b"".join(b"\xff_" + token.encode("utf-8", "surrogatepass") for token in piece) + b"\xfe" * ends
+        for piece, ends in pieces
+    )
+    return b"".join(lines) + b"\xff", _SAFE_SEPARATORS

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 import smart_open
 
-from ..compiling import compiled
 from ..resources import Resources
-from .chunk import END, Chunk
+from .chunk import LINE_END, SPACE, Chunk, byte_kinds, tokenize
 
 STANDARD_INPUT = 0  # its file descriptor
-BLOCK_CHARACTERS = 2**22
+BLOCK_CHARACTERS = 2**23
 MAX_TOKEN_CHARACTERS = 10**6
 
 # U+FEFF is the byte-order mark, which joining files leaves at the start of any line.
 _WIDE_SPACES = [character for character in map(chr, range(128, 0x3001)) if character.isspace()] + ["\ufeff"]
-_IS_SPACE = np.array([byte < 128 and chr(byte).isspace() for byte in range(256)])
 _NEWLINE = ord("\n")
+_KINDS = byte_kinds({byte: SPACE for byte in range(128) if chr(byte).isspace()} | {_NEWLINE: LINE_END})
 
 
 def list_files(corpus_file: Any) -> list[Any]:
@@ -42,7 +41,9 @@ def list_files(corpus_file: Any) -> list[Any]:
 
 def read_files(files: Iterable[Any], encoding: str, resources: Resources) -> Iterator[Chunk]:
     """Decode on this thread and tokenise on the others."""
-    return resources.map(_tokenize, (block for file in files for block in read_blocks(file, encoding)))
+    return resources.map(
+        lambda block: tokenize(block, _KINDS), (block for file in files for block in read_blocks(file, encoding))
+    )
 
 
 def read_blocks(source: Any, encoding: str) -> Iterator[bytes]:
@@ -85,59 +86,3 @@ def _encode(text: str, name: str, first_line: int, encoding: str) -> bytes:
             "name the file's encoding, as in encoding='cp1252' or 'utf-16' (--encoding on the command line)"
         )
     return block
-
-
-def _tokenize(block: bytes) -> Chunk:
-    size = len(block)
-    slots = np.zeros(1 << size.bit_length(), np.int32)
-    ids, starts, spellings = np.empty(size, np.int32), np.zeros(size + 1, np.int32), np.empty(size, np.uint8)
-    tokens, used = _number_tokens(np.frombuffer(block, np.uint8), slots, ids, starts, spellings)
-    return Chunk.of(spellings[:used].tobytes().decode().split("\n")[:-1], ids[:tokens].copy())
-
-
-@compiled
-def _number_tokens(
-    text: np.ndarray, slots: np.ndarray, ids: np.ndarray, starts: np.ndarray, spellings: np.ndarray
-) -> tuple[int, int]:
-    """Give each distinct token of `text`, which ends in whitespace, the next number.
-
-    `slots` is a hash table of numbers plus one; word n is `spellings[starts[n]:starts[n + 1]]` with a newline.
-    """
-    one = np.uint64(1)
-    mask = np.uint64(len(slots) - 1)
-    tokens = words = 0
-    at = np.uint64(0)
-    while at < np.uint64(len(text)):
-        if _IS_SPACE[text[at]]:
-            if text[at] == _NEWLINE and tokens and ids[tokens - 1] != END:
-                ids[tokens] = END
-                tokens += 1
-            at += one
-            continue
-        begin = at
-        digest = np.uint64(0)
-        while not _IS_SPACE[text[at]]:
-            digest = (digest + text[at]) * np.uint64(0x9E3779B97F4A7C15)
-            at += one
-        length = at - begin
-        slot = (digest >> np.uint64(36)) & mask
-        while slots[slot]:
-            known = np.uint64(starts[slots[slot] - 1])
-            if np.uint64(starts[slots[slot]]) == known + length + one:
-                difference = 0
-                for offset in range(length):
-                    difference |= spellings[known + offset] ^ text[begin + offset]
-                if not difference:
-                    break
-            slot = (slot + one) & mask
-        if not slots[slot]:
-            free = np.uint64(starts[words])
-            for offset in range(length):
-                spellings[free + offset] = text[begin + offset]
-            spellings[free + length] = _NEWLINE
-            words += 1
-            starts[words] = free + length + one
-            slots[slot] = words
-        ids[tokens] = slots[slot] - 1
-        tokens += 1
-    return tokens, starts[words]
