@@ -43,7 +43,10 @@ def train(options: Namespace, settings: dict[str, Any]) -> None:
         settings["pretrained"] = _open_vectors(options.pretrained)
 
     if not options.counts:
-        model = Glove(*_corpus(options, settings), **settings)
+        model = Glove(**settings)
+        model.build_vocab(*_corpus(options, settings))
+        stanford.check_words(model.wv.index_to_key if writes_vocab else [])
+        model.train()
     elif options.corpus:
         raise ValueError("give a corpus or --counts, not both")
     else:
@@ -78,6 +81,7 @@ def count(options: Namespace, settings: dict[str, Any]) -> None:
     _check_outputs([options.output, options.vocab], options.corpus)
     model = Glove(vector_size=1, **settings)
     model.build_vocab(*_corpus(options, settings))
+    stanford.check_words(model.wv.index_to_key if options.vocab else [])
     counts = model.build_cooccurrence()
     if not counts.has_at_least(1):
         raise ValueError("no two words co-occur; each line needs at least two words that pass --min-count")

@@ -283,6 +283,10 @@ class Glove(Settings, Persistent):
         """The sum of `losses` over the finished epochs of the latest `train` call."""
         return self.running_training_loss
 
+    def init_sims(self, replace: bool = False) -> None:
+        """Deprecated in Gensim, but still in many scripts."""
+        self.wv.init_sims(replace=replace)
+
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Bytes that must stay in memory during training. Counts and cells can wait on disk, so are left out."""
         words, report = vocab_size or len(self.wv), report or {}

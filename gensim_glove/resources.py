@@ -33,9 +33,7 @@ class Resources:
     """Divides the memory limit between threads, the text being counted and a cache of stored values."""
 
     def __init__(self, settings: Settings) -> None:
-        self._cached: deque[weakref.ref[Stored[Any]]] = deque()
-        self._sizes: deque[int] = deque()
-        self._cached_bytes = 0
+        self._cached: deque[tuple[weakref.ref[Stored[Any]], int]] = deque()
         self._lock = threading.Lock()
         self.configure(settings)
 
@@ -50,6 +48,10 @@ class Resources:
         with scratch_errors(self.scratch_dir):
             os.makedirs(self.scratch_dir, exist_ok=True)
             tempfile.TemporaryFile(dir=self.scratch_dir).close()
+        with self._lock:
+            self._cached = deque((reference, size) for reference, size in self._cached if reference())
+            self._cached_bytes = sum(size for _, size in self._cached)
+            self._make_room()
 
     def map(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
         """Like `map`, on as many threads as memory allows."""
@@ -65,14 +67,17 @@ class Resources:
     def cache(self, stored: "Stored[Any]") -> None:
         """Admit a value, moving the oldest to disk if there is no room: later stages are read more often."""
         with self._lock:
-            self._cached.append(weakref.ref(stored))
-            self._sizes.append(stored.nbytes)
+            self._cached.append((weakref.ref(stored), stored.nbytes))
             self._cached_bytes += stored.nbytes
-            while self._cached and (self._cached_bytes > self._capacity or self._cached[0]() is None):
-                if oldest := self._cached[0]():
-                    oldest.spill()
-                self._cached.popleft()
-                self._cached_bytes -= self._sizes.popleft()
+            self._make_room()
+
+    def _make_room(self) -> None:
+        while self._cached and self._cached_bytes > self._capacity:
+            reference, size = self._cached[0]
+            if oldest := reference():
+                oldest.spill()
+            self._cached.popleft()
+            self._cached_bytes -= size
 
 
 @contextlib.contextmanager

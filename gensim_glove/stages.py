@@ -99,7 +99,7 @@ def train(
         counts = kept.plus(counts, resources) if kept else counts
     assert counts is not None
     with _timed(model, "cells"):
-        cells = make_cells(counts, model, weights.tied, resources)
+        cells = make_cells(counts, model, weights.tied, resources_of(model))
     model.counts, model._text = counts, None
     with _timed(model, "train"):
         Training(model, weights, cells, schedule, callbacks).run(checkpoint)

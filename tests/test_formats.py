@@ -161,10 +161,16 @@ def test_cooccurrence_bytes():
         stanford.read_cooccurrence("cooccurrence.bin", "other.txt")
 
 
-@pytest.mark.parametrize("word", ["<unk>", "two words", "", "x" * 1000])
+@pytest.mark.parametrize("word", ["two words", "", "x" * 1000])
 def test_words_stanford_would_misread_are_refused(word):
     with pytest.raises(ValueError, match="cannot take"):
         stanford.write_vocab({word: 1}, "vocab.txt")
+
+
+def test_unk_is_an_ordinary_word():
+    with pytest.warns(UserWarning, match="-binary 1"):
+        stanford.write_vocab({"<unk>": 1}, "vocab.txt")
+    assert stanford.read_vocab("vocab.txt") == {"<unk>": 1}
 
 
 def test_vectors_bin(topics):

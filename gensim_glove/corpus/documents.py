@@ -59,7 +59,7 @@ def read_documents(corpus: Any, dictionary: Any, seed: int, resources: Resources
         if dictionary is None:
             raise TypeError("the corpus holds (id, count) pairs; pass the Dictionary that made them as dictionary=")
         documents = _unpack_bags(documents, words_by_id(dictionary), seed)
-    return resources.map(lambda joined: tokenize(*joined, prefix=1), _join(documents)), is_bag
+    return resources.map(lambda joined: tokenize(joined[0], joined[1], prefix=1), _join(documents)), is_bag
 
 
 def _texts(corpus: Any) -> Iterable[Any]:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,18 +44,21 @@ def read_vocab(path: PathLike) -> dict[str, int]:
     return words
 
 
-def write_vocab(words: Mapping[str, int], path: PathLike) -> None:
-    """Write words and counts, such as `counts.words`, refusing words that Stanford's programs would misread."""
+def check_words(words: Iterable[str]) -> None:
+    """Raise ValueError for a word that Stanford's programs would misread."""
     for word in words:
-        if (
-            word == "<unk>"
-            or not re.fullmatch(r"[^ \t\r\n\v\f\0\ufeff]+", word)
-            or len(word.encode()) > _MAX_WORD_BYTES
-        ):
+        if not re.fullmatch(r"[^ \t\r\n\v\f\0\ufeff]+", word) or len(word.encode()) > _MAX_WORD_BYTES:
             raise ValueError(
-                f"Stanford's programs cannot take the word {word[:60]!r} (they reserve <unk>, split at whitespace "
-                f"and stop at {_MAX_WORD_BYTES} bytes); replace it in the corpus or drop it with trim_rule"
+                f"Stanford's programs cannot take the word {word[:60]!r}: they split at whitespace and stop at "
+                f"{_MAX_WORD_BYTES} bytes; replace it in the corpus or drop it with trim_rule"
             )
+
+
+def write_vocab(words: Mapping[str, int], path: PathLike) -> None:
+    """Write words and their counts, such as `counts.words`."""
+    check_words(words)
+    if "<unk>" in words:
+        warnings.warn("Stanford's glove writes no text for a vocabulary with <unk>; give it -binary 1", stacklevel=2)
     with replacing(path) as draft, smart_open.open(draft, "wb") as file:
         file.writelines(f"{word} {count}\n".encode() for word, count in words.items())
 
