@@ -10,7 +10,7 @@ from .checkpoint import fingerprint
 from .corpus import Tally, digest_chunks
 from .corpus.chunk import Chunk
 from .corpus.files import list_files, read_files
-from .counting import Plan, add_up, count_stripes, to_counts
+from .counting import Plan, count_stripes, to_counts
 from .resources import Resources
 from .settings import Settings
 
@@ -48,10 +48,16 @@ class ShardedText:
         shared = delayed(plan, traverse=False), delayed(self._settings, traverse=False)
         count = delayed(_count_shard, nout=plan.stripes)
         shards = [count(shard, start, *shared) for shard, start in zip(self._shards, self._starts, strict=True)]
-        sums = (add_up(parts, fetch=lambda part: part) for parts in zip(*shards, strict=True))
+        sums = (_add_up(parts) for parts in zip(*shards, strict=True))
         pending = self._client.compute([delayed(to_counts)(stripe) for stripe in sums])
         while pending:
             yield pending.pop(0).result()
+
+
+def _add_up(parts: tuple[Any, ...]) -> Any:
+    """Sum by halves, so that no task needs more than two matrices."""
+    half = len(parts) // 2
+    return _add_up(parts[:half]) + _add_up(parts[half:]) if half else parts[0]
 
 
 def _tally_shard(shard: str, settings: Settings) -> tuple[Tally, str]:

@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
@@ -114,7 +114,7 @@ def compare(
     reader.build_vocab(corpus, corpus_file)
     trained: dict[str, tuple[KeyedVectors, float | None, str]] = {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(workers):
-        _write_lines(reader._text, path := os.path.join(folder, "corpus.txt"))
+        _write_lines(cast(Text, reader._texts[0]), path := os.path.join(folder, "corpus.txt"))
         del reader
         for name, system in chosen.items():
             if isinstance(system, KeyedVectors):

@@ -8,9 +8,9 @@ however the text is divided between segments, threads or machines, the matrix is
 import functools
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -74,10 +74,10 @@ def count_stripes(
     parts: list[list[Callable[[], csr_matrix]]] = [[] for _ in range(plan.stripes)]
 
     def count(segment: _Segment, is_last: bool, stripe: int) -> T | None:
-        sums = segment.count(stripe)
         if is_last:
-            return deliver(add_up([*parts[stripe], lambda: sums], fetch=lambda part: part()))
-        parts[stripe].append(shelf.put(sums))
+            earlier, parts[stripe] = parts[stripe], []
+            return deliver(segment.count(stripe, [part() for part in earlier]))
+        parts[stripe].append(shelf.put(segment.count(stripe, [])))
         return None
 
     pieces = _encode(chunks, plan, resources, position)
@@ -91,16 +91,10 @@ def count_stripes(
     return delivered  # type: ignore[return-value]  # the last segment delivers
 
 
-def add_up(parts: Sequence[T], fetch: Callable[[T], Any]) -> Any:
-    """Sum matrices by halves, so that few are in memory at once and none is added to often."""
-    half = len(parts) // 2
-    return add_up(parts[:half], fetch) + add_up(parts[half:], fetch) if half else fetch(parts[0])
-
-
 def to_counts(sums: csr_matrix) -> csr_matrix:
     """Exact sums -> float32 counts."""
     counts = np.multiply(sums.data, 1 / UNIT, dtype=np.float32)
-    return csr_matrix((counts, sums.indices.copy(), sums.indptr), shape=sums.shape)
+    return csr_matrix((counts, sums.indices, sums.indptr), shape=sums.shape)
 
 
 def _encode(chunks: Iterable[Chunk], plan: Plan, resources: Resources, position: int) -> Iterator[np.ndarray]:
@@ -192,16 +186,25 @@ class _Segment:
         shares_of_one = np.array([plan.repeat_weight, 1 - plan.repeat_weight])
         self._weights = np.rint(UNIT / distances[:, None] ** plan.distance_weighting * shares_of_one).astype(np.int64)
 
-    def count(self, stripe: int) -> csr_matrix:
-        """Exact sums for rows stripe, stripe + stripes, ..."""
+    def count(self, stripe: int, earlier: list[csr_matrix]) -> csr_matrix:
+        """Exact sums for rows stripe, stripe + stripes, ..., plus `earlier` ones, which this uses up."""
         words = len(self._plan.rows)
         rows = np.arange(stripe, words, self._plan.stripes)
         begins, ends = self._starts[rows], self._starts[rows + 1]
-        most = np.minimum((ends - begins) * 2 * len(self._weights), words).sum()
+        offsets = np.cumsum([0, *(part.nnz for part in earlier)])
+        old_indptrs, old_columns = np.empty((len(earlier), len(rows) + 1), np.int64), np.empty(offsets[-1], np.int32)
+        old_sums = np.empty(offsets[-1], np.int64)
+        while earlier:
+            part, n = earlier.pop(), len(earlier)
+            old_indptrs[n] = part.indptr + offsets[n]
+            old_columns[offsets[n] : offsets[n + 1]], old_sums[offsets[n] : offsets[n + 1]] = part.indices, part.data
+            del part
+        most = np.minimum((ends - begins) * 2 * len(self._weights) + np.diff(old_indptrs).sum(axis=0), words).sum()
         # Pages of these arrays that are never written take no memory.
         indptr, columns, sums = np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int64)
         _count_rows(
             self._ids, self._carried, self._positions, begins, ends, self._weights, self._plan.symmetric,
+            old_indptrs, old_columns, old_sums,
             np.zeros((words, 2), np.int64), np.empty(words + 1, np.uint32), np.zeros(words // 64 + 1, np.uint64),
             np.zeros(words // 64**2 + 1, np.uint64), indptr, columns, sums,
         )  # fmt: skip
@@ -242,10 +245,11 @@ def _locate(ids: np.ndarray, begin: int, end: int, cursors: np.ndarray, position
 @compiled
 def _count_rows(
     ids: np.ndarray, carried: int, positions: np.ndarray, begins: np.ndarray, ends: np.ndarray,
-    weights: np.ndarray, symmetric: bool, dense: np.ndarray, touched: np.ndarray, fine: np.ndarray,
+    weights: np.ndarray, symmetric: bool, old_indptrs: np.ndarray, old_columns: np.ndarray, old_sums: np.ndarray,
+    dense: np.ndarray, touched: np.ndarray, fine: np.ndarray,
     coarse: np.ndarray, indptr: np.ndarray, columns: np.ndarray, sums: np.ndarray,
 ) -> None:  # fmt: skip
-    """Fill CSR arrays with the rows whose words are at `positions[begin:end]`.
+    """Fill CSR arrays with the rows whose words are at `positions[begin:end]`, plus the old matrices.
 
     Every pair adds `weights[gap, 0]`, and the closest of its kind in a passage adds `weights[gap, 1]` too.
     `dense` has a column's sum, and its best second weight so far with the passage in the bits above.
@@ -257,6 +261,12 @@ def _count_rows(
     size = unsigned(0)
     for row in range(len(begins)):
         found = unsigned(0)
+        for part in range(len(old_indptrs)):
+            for cell in range(old_indptrs[part, row], old_indptrs[part, row + 1]):
+                column = unsigned(old_columns[unsigned(cell)])
+                touched[found] = column
+                found += unsigned(dense[column, 0] == 0)
+                dense[column, 0] += old_sums[unsigned(cell)]
         for occurrence in range(begins[row], ends[row]):
             ahead = np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 8, len(positions) - 1), 0]
             prefetch(ahead - 36)

@@ -117,7 +117,7 @@ class Glove(Settings, Persistent):
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.timings: dict[str, float] = {}
-        self._text: Any = None  # what build_vocab read, until it is counted
+        self._scanned: stages.AnyText | None = None  # between scan_vocab and prepare_vocab
         self._forget()
         stages.resources_of(self)
         if sentences is not None or corpus_file is not None:
@@ -165,10 +165,9 @@ class Glove(Settings, Persistent):
     ) -> None:
         """Choose the words and give them weights. With `update`, add to the words and counts there are."""
         self._check_update(update)
-        earlier, totals = self._text, self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
-        text, self._text = self._text, earlier  # a corpus that is refused must not wait for `train`
+        totals = self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
         self.prepare_vocab(update, keep_raw_vocab, trim_rule, **overrides)
-        self._text, (self.corpus_total_words, self.corpus_count) = text, totals
+        self.corpus_total_words, self.corpus_count = totals
         self.add_lifecycle_event("build_vocab", update=update, trim_rule=str(trim_rule))
 
     def build_vocab_from_freq(
@@ -181,7 +180,7 @@ class Glove(Settings, Persistent):
     ) -> None:
         """`build_vocab` from a mapping of words to counts."""
         check_keys(list(word_freq))
-        self.raw_vocab, self.corpus_count, self._text = word_freq, corpus_count or 0, None
+        self.raw_vocab, self.corpus_count, self._scanned = word_freq, corpus_count or 0, None
         self.prepare_vocab(update, keep_raw_vocab, trim_rule)
 
     def scan_vocab(
@@ -193,9 +192,9 @@ class Glove(Settings, Persistent):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         """Read a corpus into `raw_vocab`, and return how many tokens and documents it has."""
-        self._text = stages.read(self, corpus_iterable, corpus_file, trim_rule)
-        self.raw_vocab = self._text.tally.counts
-        return self._text.tally.tokens, self._text.tally.documents
+        self._scanned = text = stages.read(self, corpus_iterable, corpus_file, trim_rule)
+        self.raw_vocab = text.tally.counts
+        return text.tally.tokens, text.tally.documents
 
     def prepare_vocab(
         self,
@@ -217,7 +216,10 @@ class Glove(Settings, Persistent):
             known = word_counts(self.wv) if update else {}
             self.set_vocabulary({word: known.get(word, 0) + raw.get(word, 0) for word in known | kept}, update)
             self.min_count, self.sample, self.effective_min_count = min_count, sample, floor
-            self.raw_vocab = raw if keep_raw_vocab else {}
+            if self._scanned and self._scanned.tally.tokens:
+                self._texts = [*self._texts, self._scanned]
+            if not keep_raw_vocab:
+                self.raw_vocab, self._scanned = {}, None
         counts = np.array(list(kept.values()), np.int64)
         keep = keep_chances(counts, sample)
         return {
@@ -229,11 +231,11 @@ class Glove(Settings, Persistent):
         }
 
     def build_cooccurrence(self, corpus_iterable: Any = None, corpus_file: Any = None) -> Counts:
-        """Count without training: this corpus, or else the one that `build_vocab` read. The model keeps the result."""
+        """Count without training: this corpus, or else what `build_vocab` read. The model keeps the result."""
         self._require_weights()
         given = corpus_iterable is not None or corpus_file is not None
-        text = self._text if self._text and not given else stages.read(self, corpus_iterable, corpus_file)
-        self.counts, self._text = stages.count(self, text), None
+        texts = self._texts if self._texts and not given else [stages.read(self, corpus_iterable, corpus_file)]
+        self.counts, self._texts = stages.count(self, texts), []
         return self.counts
 
     def train(
@@ -263,12 +265,12 @@ class Glove(Settings, Persistent):
         weights.absorb(self.wv)
         given = corpus_iterable is not None or corpus_file is not None
         kept = self.counts if accumulate or not given else None
-        if kept is None and (accumulate and self.train_count or not given and self._text is None):
+        if kept is None and (accumulate and self.train_count or not given and not self._texts):
             raise RuntimeError("this model has no co-occurrence matrix: none was counted or saved; pass a corpus")
         if kept is not None and list(kept.words) != self.wv.index_to_key:
             raise ValueError("the words of wv no longer match the kept matrix; pass a corpus to count again")
-        text = stages.read(self, corpus_iterable, corpus_file) if given else self._text
-        effective, raw = stages.train(self, weights, text, kept, schedule, callbacks or ()).tokens
+        texts = [stages.read(self, corpus_iterable, corpus_file)] if given else self._texts
+        effective, raw = stages.train(self, weights, texts, kept, schedule, callbacks or ()).tokens
         self.train_count += 1
         self.total_train_time += (seconds := time.perf_counter() - started)
         self.add_lifecycle_event("train", msg=f"{schedule.epochs} epochs took {seconds:.1f}s")
@@ -277,7 +279,7 @@ class Glove(Settings, Persistent):
     def reset_from(self, other_model: Any) -> None:
         """Take a copy of the vocabulary of a Glove or Word2Vec model, with fresh weights."""
         self.set_vocabulary(word_counts(other_model.wv))
-        self.corpus_count, self._text = other_model.corpus_count, None
+        self.corpus_count = other_model.corpus_count
 
     def get_latest_training_loss(self) -> float:
         """The sum of `losses` over the finished epochs of the latest `train` call."""
@@ -331,7 +333,9 @@ class Glove(Settings, Persistent):
             raise TypeError(f"Glove has no setting {name!r}" + "".join(f"; did you mean {n!r}?" for n in likely))
         if ignored := [name for name in WORD2VEC_ONLY if name in keywords]:
             warnings.warn(f"these Word2Vec settings have no effect on Glove: {', '.join(ignored)}", stacklevel=3)
-            self.__dict__.update({name: keywords[name] for name in ignored if name not in ("hs", "negative")})
+            self.__dict__.update(
+                {name: keywords[name] for name in ignored if name not in ("hs", "negative", "hashfxn")}
+            )
         return {name: value for name, value in keywords.items() if name in SETTINGS}
 
     def _forget(self) -> None:
@@ -339,6 +343,7 @@ class Glove(Settings, Persistent):
         self.wv.vectors_lockf = np.ones(1, np.float32)
         self.weights: Weights | None = None
         self.counts = None
+        self._texts: Sequence[stages.AnyText] = []  # what build_vocab read, until it is counted
         self.losses: list[float] = []
 
     def set_vocabulary(self, counts: Mapping[str, int], update: bool = False) -> None:

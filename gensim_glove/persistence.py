@@ -29,7 +29,7 @@ class Persistent(SaveLoad):
     counts: Counts | None
 
     #: What belongs to this process or this machine, and is None in a saved model.
-    _LOCAL = ("_resources", "_text", "_client", "_pretrained", "scratch_dir", "checkpoint_dir")
+    _LOCAL = ("_resources", "_scanned", "_client", "_pretrained", "scratch_dir", "checkpoint_dir")
 
     def save(
         self,
@@ -94,7 +94,7 @@ class Persistent(SaveLoad):
             self.__dict__.pop(stale, None)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(self._LOCAL) | {"callbacks": (), "format_version": FORMAT_VERSION}
+        return vars(self) | dict.fromkeys(self._LOCAL) | {"_texts": (), "format_version": FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["format_version"] > FORMAT_VERSION:

@@ -35,15 +35,16 @@ class Resources:
     def __init__(self, settings: Settings) -> None:
         self._cached: deque[tuple[weakref.ref[Stored[Any]], int]] = deque()
         self._lock = threading.Lock()
+        self._shelves: weakref.WeakValueDictionary[str, Shelf] = weakref.WeakValueDictionary()
         self.configure(settings)
 
     def configure(self, settings: Settings, reserved: int = 0) -> None:
         """Follow `settings`, leaving `reserved` bytes for the weights and the vocabulary."""
         self.limit = parse_size(settings.memory_limit or int(0.6 * machine_memory()))
         free = max(self.limit - reserved, 0)
-        self.threads = int(max(1, min(settings.workers, free // (2 * _THREAD_BYTES))))
+        self.threads = int(max(1, min(settings.workers, free // (1.5 * _THREAD_BYTES))))
         self.segment_tokens = min(free // 60, 2**28)  # counting holds 12 bytes a token
-        self._capacity = int(0.7 * free) - self.threads * _THREAD_BYTES
+        self._capacity = int(0.55 * free) - self.threads * _THREAD_BYTES
         self.scratch_dir = os.fspath(settings.scratch_dir or tempfile.gettempdir())
         with scratch_errors(self.scratch_dir):
             os.makedirs(self.scratch_dir, exist_ok=True)
@@ -63,6 +64,10 @@ class Resources:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+
+    def shared_shelf(self, name: str) -> "Shelf":
+        """One shelf, and so at most one open file, for all who ask by this name while it holds anything."""
+        return self._shelves.setdefault(name, Shelf(self))
 
     def cache(self, stored: "Stored[Any]") -> None:
         """Admit a value, moving the oldest to disk if there is no room: later stages are read more often."""

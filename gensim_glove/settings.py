@@ -46,8 +46,10 @@ class Settings:
 
     vector_size: int = _setting(100, int, "dimensions of a vector", least=1, most=10_000)
     window: int = _setting(10, int, "words counted on each side", least=1)
-    min_count: int = _setting(5, int, "drop words rarer than this", least=0)
-    max_vocab_size: int | None = _setting(None, int, "prune rare words while reading once there are this many", least=1)
+    min_count: int = _setting(5, int, "drop words rarer than this", least=0, loose=True)
+    max_vocab_size: int | None = _setting(
+        None, int, "prune rare words while reading once there are this many", least=1, loose=True
+    )
     max_final_vocab: int | None = _setting(None, int, "keep at most this many words", least=1)
     sorted_vocab: bool = _setting(True, bool, "order words by descending count")
     symmetric: bool = _setting(True, bool, "count both sides of a word, not only its left context")
@@ -108,7 +110,8 @@ def check_setting(name: str, value: Any, called: str | None = None) -> None:
             raise TypeError(f"{called} must be True or False, got {value!r}")
         return
     least, above, most = rule.get("least", -math.inf), rule.get("above", -math.inf), rule.get("most", math.inf)
-    kind, noun = (numbers.Integral, "an integer") if rule["kind"] is int else (numbers.Real, "a finite number")
+    whole = rule["kind"] is int and not rule.get("loose")  # scripts write mere thresholds as 2e7
+    kind, noun = (numbers.Integral, "an integer") if whole else (numbers.Real, "a finite number")
     bounds = (f"above {above}" if "above" in rule else f"of at least {least}") + f" and at most {most}" * (
         "most" in rule
     )

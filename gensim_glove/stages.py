@@ -1,6 +1,7 @@
 """The stages in order, applied to a model: read, count, fit. `Glove` decides when each one runs."""
 
 import contextlib
+import functools
 import logging
 import time
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+AnyText = Text | ShardedText
+
 
 def resources_of(model: "Glove", words: int | None = None) -> Resources:
     """Check the model's settings, which scripts may have changed, and that `words` words fit in memory."""
@@ -40,7 +43,7 @@ def resources_of(model: "Glove", words: int | None = None) -> Resources:
     return resources
 
 
-def read(model: "Glove", sentences: Any, corpus_file: Any, trim_rule: TrimRule | None = None) -> Text | ShardedText:
+def read(model: "Glove", sentences: Any, corpus_file: Any, trim_rule: TrimRule | None = None) -> AnyText:
     """Read a corpus once."""
     if (sentences is None) == (corpus_file is None):
         raise TypeError("pass either token lists or corpus_file, and not both")
@@ -58,8 +61,14 @@ def read(model: "Glove", sentences: Any, corpus_file: Any, trim_rule: TrimRule |
     return text
 
 
-def count(model: "Glove", text: Text | ShardedText) -> Counts:
-    """Count how the model's words co-occur in `text`."""
+def count(model: "Glove", texts: Sequence[AnyText]) -> Counts:
+    """Count how the model's words co-occur in `texts`."""
+    with _timed(model, "count"):
+        each = (_count_text(model, text) for text in texts)
+        return functools.reduce(lambda total, counts: total.plus(counts, resources_of(model)), each)
+
+
+def _count_text(model: "Glove", text: AnyText) -> Counts:
     if not text.tally.tokens:
         raise NoWordsError(
             "the corpus is empty; if it is a generator that build_vocab has used up, "
@@ -67,11 +76,10 @@ def count(model: "Glove", text: Text | ShardedText) -> Counts:
         )
     resources = resources_of(model)
     plan, shelf = plan_counting(model.wv.key_to_index, text.tally, text.is_bag, model), Shelf(resources)
-    with _timed(model, "count"):
-        if isinstance(text, Text):
-            stripes = count_stripes(text.chunks(), plan, resources, lambda sums: shelf.put(to_counts(sums)))
-        else:
-            stripes = [shelf.put(stripe) for stripe in text.count(plan)]
+    if isinstance(text, Text):
+        stripes = count_stripes(text.chunks(), plan, resources, lambda sums: shelf.put(to_counts(sums)))
+    else:
+        stripes = [shelf.put(stripe) for stripe in text.count(plan)]
     tokens = plan.tokens, text.tally.tokens
     return Counts(word_counts(model.wv), stripes, plan.symmetric, model.chosen(COUNTING), tokens)
 
@@ -79,28 +87,28 @@ def count(model: "Glove", text: Text | ShardedText) -> Counts:
 def train(
     model: "Glove",
     weights: Weights,
-    text: Text | ShardedText | None,
+    texts: Sequence[AnyText],
     kept: Counts | None,
     schedule: Schedule,
     callbacks: Sequence[Any],
 ) -> Counts:
-    """Train on the counts of `text` plus the `kept` ones. They become the model's once they prove trainable."""
+    """Train on the counts of `texts` plus the `kept` ones. They become the model's once they prove trainable."""
     resources, checkpoint = resources_of(model), None
     if model.checkpoint_dir is not None:
         identity = model.chosen(COUNTING + FITTING) | {
-            "corpus": fingerprint(text and text.digest(), kept and kept.digest(), model.wv.index_to_key),
+            "corpus": fingerprint([text.digest() for text in texts], kept and kept.digest(), model.wv.index_to_key),
             "epochs or alpha": fingerprint(schedule),
             "starting point": fingerprint(weights.vectors, weights.scalars, weights.anchors, model.wv.vectors_lockf),
         }
         checkpoint = Checkpoint(model.checkpoint_dir, model.train_count, identity)
     counts = kept
-    if text is not None:
-        counts = checkpoint.counts(lambda: count(model, text)) if checkpoint else count(model, text)
+    if texts:
+        counts = checkpoint.counts(lambda: count(model, texts)) if checkpoint else count(model, texts)
         counts = kept.plus(counts, resources) if kept else counts
     assert counts is not None
     with _timed(model, "cells"):
         cells = make_cells(counts, model, weights.tied, resources_of(model))
-    model.counts, model._text = counts, None
+    model.counts, model._texts = counts, []
     with _timed(model, "train"):
         Training(model, weights, cells, schedule, callbacks).run(checkpoint)
     return counts

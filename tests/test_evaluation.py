@@ -95,7 +95,7 @@ def test_word2vec_gets_all_of_a_long_document(monkeypatch):
     monkeypatch.setattr("gensim_glove.corpus.documents.CHUNK_TOKENS", 7000)
     model = Glove(min_count=1)
     model.build_vocab([["a b", "c"], ["x"] * 25_000])
-    comparison._write_lines(model._text, "lines.txt")
+    comparison._write_lines(model._texts[0], "lines.txt")
     assert [len(line.split()) for line in Path("lines.txt").read_text().splitlines()] == [2, 10_000, 10_000, 5000]
 
 

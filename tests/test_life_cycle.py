@@ -124,6 +124,14 @@ def test_counts_accumulate(lee, again):
     np.testing.assert_allclose(model.cooccurrence.toarray(), whole.cooccurrence[rows][:, rows].toarray(), rtol=1e-6)
 
 
+def test_train_takes_all_that_build_vocab_read():
+    model = Glove(min_count=1.0, max_vocab_size=2e7)
+    model.build_vocab([["a", "b"]])
+    model.build_vocab([["c", "d"]], update=True)
+    model.train()
+    assert model.cooccurrence.nnz == 4
+
+
 def test_reordered_words_are_noticed():
     model = Glove(common_texts, min_count=1, sorted_vocab=False)
     model.wv.sort_by_descending_frequency()

@@ -23,7 +23,7 @@ from ..simd import (
     store,
     store_columns,
     total,
-)  # fmt: skip
+)
 from ..weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
 
 _GROUP_BYTES = GROUP.itemsize

@@ -15,7 +15,7 @@ import gensim
 import numpy as np
 from gensim.utils import prune_vocab, tokenize
 
-from ..resources import Resources, Shelf, Stored
+from ..resources import Resources, Stored
 from ..settings import Settings
 from .chunk import END, Chunk
 from .documents import read_documents
@@ -63,7 +63,7 @@ class Text:
     def __init__(self, chunks: Iterable[Chunk], tally: Tally, resources: Resources, is_bag: bool = False) -> None:
         self.tally, self.is_bag = tally, is_bag
         self._chunks: list[Stored[Chunk]] = []
-        shelf, reported = Shelf(resources), time.monotonic()
+        shelf, reported = resources.shared_shelf("text"), time.monotonic()
         for chunk in chunks:
             tally.add_chunk(chunk)
             self._chunks.append(shelf.put(chunk))
