@@ -24,6 +24,7 @@ setup(
         "numba>=0.62",
         "numpy>=2",
         "psutil>=5.9",
+        "pyarrow>=18",
         "scipy>=1.15",
         "smart_open>=7.1",
         "tabulate[widechars]>=0.9",

@@ -77,6 +77,7 @@ class Glove(Settings, Persistent):
     """
 
     hs = negative = 0  # Word2Vec's output layers, which GloVe lacks; scripts test these before reading them
+    _texts: Sequence[stages.AnyText]  # what build_vocab read, until it is counted
 
     def __init__(
         self,
@@ -343,7 +344,7 @@ class Glove(Settings, Persistent):
         self.wv.vectors_lockf = np.ones(1, np.float32)
         self.weights: Weights | None = None
         self.counts = None
-        self._texts: Sequence[stages.AnyText] = []  # what build_vocab read, until it is counted
+        self._texts = []
         self.losses: list[float] = []
 
     def set_vocabulary(self, counts: Mapping[str, int], update: bool = False) -> None:

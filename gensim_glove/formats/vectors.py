@@ -14,6 +14,8 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 import numpy as np
+import pyarrow
+import pyarrow.compute
 import smart_open
 from gensim.models import KeyedVectors
 
@@ -159,10 +161,11 @@ def _numbered(file: Iterable[bytes]) -> Iterator[_Line]:
 def _parse(block: list[_Line], width: int) -> tuple[list[str], np.ndarray]:
     """Keys and values. Most blocks have no space in any key, and need no more than a split at the first one."""
     _check_ending(block[-1])
-    with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+    with contextlib.suppress(ValueError):
         keys, _, values = zip(*(line.rstrip().partition(b" ") for _, line in block), strict=True)
-        vectors = np.loadtxt(values, np.float32, delimiter=" ", comments=None, ndmin=2)
-        if vectors.shape == (len(block), width) and np.isfinite(vectors).all():
+        fields = pyarrow.compute.split_pattern(pyarrow.array(values), " ").cast(pyarrow.list_(pyarrow.float32(), width))
+        vectors = fields.flatten().to_numpy().reshape(len(block), width)
+        if np.isfinite(vectors).all():
             return [key.decode() for key in keys], vectors
     rows = [_parse_line(number, line, width) for number, line in block]
     return [key for key, _ in rows], np.array([vector for _, vector in rows])
