@@ -178,7 +178,7 @@ def _train_word2vec(path: str, settings: dict[str, Any]) -> tuple[KeyedVectors, 
 
 
 def _train_svd(path: str, settings: dict[str, Any]) -> tuple[KeyedVectors, dict[str, Any]]:
-    """The paper's SVD-L. Weighting by the root of the singular values scores better than by all or none of them."""
+    """The paper's SVD-L. Words and contexts share the singular values equally, as in GloVe."""
     model = Glove.paper(**settings)
     model.build_vocab(corpus_file=path)
     matrix = model.build_cooccurrence().matrix[:, :_SVD_CONTEXTS].log1p()

@@ -1,6 +1,8 @@
 """Scoring vectors on analogies and word similarity, with the numbers that Gensim's evaluators give."""
 
+import csv
 import math
+import re
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -168,15 +170,19 @@ def _read_analogies(path: PathLike) -> list[tuple[str, list[str]]]:
 def _read_pairs(path: PathLike) -> list[tuple[str, str, float]]:
     pairs = []
     for seen, (number, line) in enumerate(_lines(path)):
-        fields = [field.strip() for field in line.split("\t" if "\t" in line else None)]
+        delimiter = "\t" if "\t" in line else " " if len(line.split()) == 3 and line.count(",") != 2 else ","
+        fields = [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
         try:
             a, b, rating = fields
             if not math.isfinite(float(rating)):
                 raise ValueError
             pairs.append((a, b, float(rating)))
         except ValueError:
-            if seen or len(fields) != 3 or not fields[2][0].isalpha():  # else it names the columns
-                expected = "two words and a rating such as 7.5, separated by tabs"
+            names_columns = (
+                not seen and len(fields) == 3 and not re.search(r"(?i)^\W*$|\d|^(nan|inf\w*|n/?a)$", fields[2])
+            )
+            if not names_columns:
+                expected = "two words and a rating such as 7.5, separated by tabs or commas"
                 raise ValueError(f"{path}, line {number}: expected {expected}, got {line[:60]!r}") from None
     if not pairs:
         raise ValueError(f"{path} has no pairs; put two words and a rating on each line")

@@ -1,5 +1,6 @@
 """Plots, which need the `plot` extra. Each function draws on `ax`, or on a new figure, and returns the axes."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Mapping, Sequence
@@ -96,8 +97,10 @@ def _literal(text: str) -> dict[str, Any]:
 @functools.cache
 def _font_with(character: str) -> str | None:
     """An installed font that has `character`. If there is none, Matplotlib warns when it draws."""
-    fonts = sorted(font_manager.fontManager.ttflist, key=lambda font: ("Sans" not in font.name, font.name))
-    for font in fonts:
-        if "Last Resort" not in font.name and font_manager.get_font(font.fname).get_char_index(ord(character)):
-            return font.name
+    # Matplotlib's own list is cached for good, and so lacks a font that was installed just for this.
+    for path in sorted(font_manager.findSystemFonts(), key=lambda path: ("sans" not in path.lower(), path)):
+        with contextlib.suppress(OSError, RuntimeError):  # a font that Matplotlib cannot use
+            if (font := font_manager.get_font(path)).get_char_index(ord(character)):
+                font_manager.fontManager.addfont(path)
+                return str(font.family_name)
     return None

@@ -55,11 +55,15 @@ def test_users_files(topics, topic_pairs):
     wv, clean = Glove(topics, vector_size=8).wv, Path(topic_pairs).read_text()
     expected = evaluate(wv, pairs=topic_pairs)
     assert list(expected) == ["pairs"] and expected.mean > 0.6
-    for text in "\ufeff" + clean.replace("\n", "\r\n\r\n"), "a\tb\tscore\n" + clean, clean.replace("\t", " "):
+    quoted = "".join('"' + line.replace("\t", '","') + '"\n' for line in clean.splitlines())
+    for text in quoted, "\ufeff" + clean.replace("\n", "\r\n\r\n"), "a\tb\tscore\n" + clean, clean.replace("\t", " "):
         Path(topic_pairs).write_text(text, encoding="utf-8")
         assert evaluate(wv, pairs=topic_pairs) == expected
     Path(topic_pairs).write_text(clean + "a\tb\t7,5\n")
     with pytest.raises(ValueError, match="pairs.tsv, line 37"):
+        evaluate(wv, pairs=topic_pairs)
+    Path(topic_pairs).write_text("a\tb\tNaN\n" + clean)
+    with pytest.raises(ValueError, match="pairs.tsv, line 1"):
         evaluate(wv, pairs=topic_pairs)
     assert math.isnan(evaluate(wv).mean) and "not covered" in repr(evaluate(wv))
 

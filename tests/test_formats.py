@@ -100,6 +100,7 @@ def test_stanfords_model_0_gives_word_plus_context():
         (b"9 4\n" + TEXT, "promises 9 vectors, but the file ends at line 4"),
         (b"3 5\n" + TEXT, "line 2"),
         (b"just some text\n", "line 1"),
+        (TEXT.replace(b"\n", b"\r"), "carriage returns"),
         (b"", "empty"),
     ],
 )

@@ -7,6 +7,7 @@ comes before them is the key, untouched.
 import codecs
 import contextlib
 import itertools
+import re
 import statistics
 import warnings
 import zipfile
@@ -110,6 +111,8 @@ def _read_text(file: Iterable[bytes], limit: int | None) -> tuple[dict[str, int]
     start = list(itertools.islice(lines, 100))
     if not start:
         raise ValueError("the file is empty")
+    if len(start) == 1 and re.search(rb"\d ?\r\S", start[0][1]):
+        raise ValueError("line 1 has carriage returns in place of newlines; save the file with LF or CRLF endings")
     fields = start[0][1].split()
     like_header = len(fields) == 2 and all(map(bytes.isdigit, fields))
     # Part of a key may look like a number, so no single line tells the width.
