@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -39,6 +41,12 @@ def topics():
 @pytest.fixture(params=["cpu", "tensorflow"])
 def backend(request):
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def default_log_level():
+    """The command line raises it for the whole process."""
+    logging.getLogger("gensim_glove").setLevel(logging.NOTSET)
 
 
 @pytest.fixture(autouse=True)
