@@ -90,6 +90,10 @@ class Counts:
             data[places], indices[places] = stripe.data, stripe.indices
         return csr_matrix((data, indices, indptr), shape=(size, size))
 
+    def typical_count(self) -> float:
+        """The median nonzero cell of the first stripe that has any; infinite if none has."""
+        return next((float(np.median(data)) for stripe in self.stripes if len(data := stripe().data)), math.inf)
+
     def has_at_least(self, cells: int) -> bool:
         """Whether so many cells are nonzero."""
         return any(seen >= cells for seen in itertools.accumulate(stripe().nnz for stripe in self.stripes))

@@ -32,6 +32,7 @@ from .vocabulary import (
 )
 from .weights import BIAS, Weights, weight_bytes
 
+_SMALLEST_TYPICAL = 0.05  # the median cell of text is above this at any usual window
 _RENAMED = {"size": "vector_size", "iter": "epochs"}  # Gensim 3's names
 
 
@@ -148,8 +149,12 @@ class Glove(Settings, Persistent):
             if settings.get(name, value) != value:
                 raise ValueError(f"these counts were made with {name}={value}; count again to use {settings[name]}")
         settings.update(counts.settings, symmetric=counts.symmetric)
+        # Probabilities and the like would weigh next to nothing, so they are read in units of their median.
+        unit = typical if not counts.settings and (typical := counts.typical_count()) < _SMALLEST_TYPICAL else 1.0
+        settings.setdefault("x_max", Settings.x_max * unit)
         model = cls(**settings)
         model.set_vocabulary(counts.words)
+        model.word_biases[:] = model.context_biases[:] = np.log(unit) / 2
         model.counts = counts
         model.train(callbacks=callbacks)
         return model

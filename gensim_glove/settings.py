@@ -58,7 +58,7 @@ class Settings:
     repeat_weight: float = _setting(
         0.2, float, "worth of a pair's repeats in a passage, if subsampling", least=0, most=1
     )
-    x_max: float = _setting(10.0, float, "count at which a cell reaches full weight", above=0)
+    x_max: float = _setting(10.0, float, "count at which a cell reaches full weight", above=0, most=1e38)
     exponent: float = _setting(0.75, float, "power of the weighting function (the paper's alpha)", least=0)
     unseen: float = _setting(0.7, float, "weight of random pairs, relative to all counted ones", least=0, most=100)
     shrinkage: float = _setting(0.04, float, "pull of vectors towards zero", least=0, most=1)

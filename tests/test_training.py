@@ -65,6 +65,12 @@ def test_counts_of_any_scale(lee_model, backend, scale):
     assert model.losses[-1] < model.losses[0]
 
 
+def test_a_matrix_of_probabilities_still_teaches(topics):
+    counts = Glove(topics, epochs=1).counts
+    model = Glove.from_cooccurrence(counts.matrix / counts.matrix.sum(), counts.words, vector_size=16)
+    assert model.x_max < 1 and purity(model.wv) > 0.95
+
+
 def test_a_supplied_matrix_trains_like_its_corpus(lee_model):
     model = Glove.from_cooccurrence(lee_model.cooccurrence.tocoo(), lee_model.wv.index_to_key, vector_size=24)
     assert_same_vectors(model, lee_model)
