@@ -123,9 +123,9 @@ def test_another_class_is_refused(model):
 
 def test_files_of_format_1_open():
     """These were saved from Glove(common_texts, vector_size=4, min_count=1, window=2). Never regenerate them."""
-    model, fresh = Glove.load(DATA / "format1.model"), Glove(common_texts, min_count=1, window=2)
+    model, fresh = Glove.load(DATA / "format1" / "plain.model"), Glove(common_texts, min_count=1, window=2)
     assert_same_counts(model, fresh)
-    assert (Counts.load(DATA / "format1.counts").matrix != fresh.cooccurrence).nnz == 0
+    assert (Counts.load(DATA / "format1" / "plain.counts").matrix != fresh.cooccurrence).nnz == 0
     np.testing.assert_array_equal(model.wv.vectors, model.word_vectors + model.context_vectors)
     model.train()
     assert len(model.losses) == 20 and model.losses[-1] < model.losses[0]
