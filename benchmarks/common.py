@@ -18,7 +18,7 @@ from tabulate import tabulate
 
 from gensim_glove import Glove, evaluate
 from gensim_glove.corpus import GENSIM_DATA
-from gensim_glove.evaluation import ANALOGIES, PAIRS
+from gensim_glove.evaluation.scores import ANALOGIES, PAIRS
 
 SKIP_GRAM = {"sg": 1, "window": 10, "sample": 1e-4}
 STANFORD_DEMO = {"window": 10, "x_max": 10, "epochs": 15}

@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 
 from gensim_glove import PAPER, Glove
-from gensim_glove.backends.batches import Batches
-from gensim_glove.objective import GROUP, Cells, make_cells
-from gensim_glove.resources import Resources
-from gensim_glove.training import Schedule
+from gensim_glove._runtime.resources import Resources
+from gensim_glove.training.backends.batches import Batches
+from gensim_glove.training.loop import Schedule
+from gensim_glove.training.objective import GROUP, Cells, make_cells
 from gensim_glove.weights import padded
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -30,7 +30,7 @@ _CHECKED_BATCHES = 2
 
 
 def export(model: Glove, cells: Cells, table: np.ndarray, path: Path) -> None:
-    from gensim_glove.backends.tensorflow import TensorFlowBackend, tf
+    from gensim_glove.training.backends.tensorflow import TensorFlowBackend, tf
 
     backend = TensorFlowBackend(cells, model.vector_size)
     backend.load(table, None)

@@ -18,7 +18,7 @@ from gensim.corpora import Dictionary
 from gensim.models import KeyedVectors
 
 from gensim_glove import Counts, Glove, evaluate, load_vectors, probability_ratios, save_vectors
-from gensim_glove.evaluation import ANALOGIES
+from gensim_glove.evaluation.scores import ANALOGIES
 from gensim_glove.formats import stanford
 
 

@@ -15,7 +15,8 @@ import common
 from gensim.models import Word2Vec
 from matplotlib import pyplot
 
-from gensim_glove import PAPER, Glove, comparison
+from gensim_glove import PAPER, Glove
+from gensim_glove.evaluation import comparison
 
 RECIPES: dict[str, dict[str, Any]] = {"Glove": {}, "Glove.paper": {**PAPER, **common.STANFORD_DEMO}}
 ANALOGY_PARTS = {

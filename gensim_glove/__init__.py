@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from .comparison import compare
     from .cooccurrence import Counts
-    from .evaluation import evaluate
+    from .evaluation.comparison import compare
+    from .evaluation.ratios import probability_ratios
+    from .evaluation.scores import evaluate
     from .formats.vectors import load_vectors, save_vectors
-    from .inspection import probability_ratios
     from .model import Glove
     from .settings import PAPER
 
@@ -21,10 +21,10 @@ _MODULES = {
     "PAPER": "settings",
     "Counts": "cooccurrence",
     "Glove": "model",
-    "compare": "comparison",
-    "evaluate": "evaluation",
+    "compare": "evaluation.comparison",
+    "evaluate": "evaluation.scores",
     "load_vectors": "formats.vectors",
-    "probability_ratios": "inspection",
+    "probability_ratios": "evaluation.ratios",
     "save_vectors": "formats.vectors",
 }
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
-from .atomic import PathLike, replacing
-from .resources import Resources, Shelf
+from ._runtime.files import PathLike, replacing
+from ._runtime.resources import Resources, Shelf
 from .vocabulary import check_keys, keep_chances
 
 FORMAT_VERSION = 1

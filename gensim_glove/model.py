@@ -13,13 +13,13 @@ from gensim.utils import call_on_class_only
 from scipy.sparse import csr_matrix
 
 from . import stages
+from ._runtime.resources import Resources
 from .cooccurrence import Counts
 from .corpus import TrimRule
 from .corpus.documents import check_dictionary, words_by_id
 from .persistence import Persistent
-from .resources import Resources
 from .settings import PAPER, SETTINGS, WORD2VEC_ONLY, Settings
-from .training import Schedule
+from .training.loop import Schedule
 from .vocabulary import (
     WORD_BYTES,
     NoWordsError,

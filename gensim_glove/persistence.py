@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad
 
-from .atomic import check_writable, flush, publish
+from ._runtime.files import check_writable, publish
 from .cooccurrence import Counts
 
 FORMAT_VERSION = 1
@@ -66,8 +66,6 @@ class Persistent(SaveLoad):
                 saved.counts.save(f"{draft}.counts.npz")
                 saved.counts, saved._counts_apart = None, True
             SaveLoad.save(saved, str(draft), separately, sep_limit, ignore, pickle_protocol)
-            for file in path.parent.glob(glob.escape(draft.name) + ".*"):
-                flush(file)
             written = True
             publish(draft, path)
         finally:

@@ -7,15 +7,15 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .checkpoint import Checkpoint, fingerprint
-from .cluster import ShardedText
+from ._runtime.resources import Resources, Shelf
 from .cooccurrence import Counts
 from .corpus import Tally, Text, TrimRule, read_corpus
 from .counting import count_stripes, plan_counting, to_counts
-from .objective import make_cells
-from .resources import Resources, Shelf
+from .counting.cluster import ShardedText
 from .settings import COUNTING, FITTING
-from .training import Schedule, Training
+from .training.checkpoint import Checkpoint, fingerprint
+from .training.loop import Schedule, Training
+from .training.objective import make_cells
 from .vocabulary import NoWordsError, word_counts
 from .weights import Weights
 

@@ -4,10 +4,10 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import SaveLoad
 
+from ._runtime.simd import LANES
 from .cooccurrence import CLASSES
-from .objective import class_size
 from .settings import Settings
-from .simd import LANES
+from .training.objective import class_size
 
 # A row of a table is a vector, zeros up to a multiple of LANES, and then these.
 BIAS, VECTOR_SUM, BIAS_SUM, LOCK = range(4)

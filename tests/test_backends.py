@@ -9,11 +9,12 @@ from checks import counted
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from gensim_glove import PAPER, Glove, backends
-from gensim_glove.backends.cpu import CpuBackend
-from gensim_glove.objective import DRAWN, GROUP, Cells, make_cells
-from gensim_glove.resources import Resources, Shelf
+from gensim_glove import PAPER, Glove
+from gensim_glove._runtime.resources import Resources, Shelf
 from gensim_glove.settings import Settings
+from gensim_glove.training import backends
+from gensim_glove.training.backends.cpu import CpuBackend
+from gensim_glove.training.objective import DRAWN, GROUP, Cells, make_cells
 from gensim_glove.weights import Weights
 
 ROWS = 20  # in a class
@@ -23,7 +24,7 @@ WORDS = 16 * ROWS
 def start(name, cells, vector_size):
     if name == "cpu":
         return CpuBackend(cells, vector_size, workers=2)
-    from gensim_glove.backends.tensorflow import TensorFlowBackend
+    from gensim_glove.training.backends.tensorflow import TensorFlowBackend
 
     return TensorFlowBackend(cells, vector_size)
 
@@ -171,7 +172,7 @@ def test_no_gpu_means_no_tensorflow_import():
 
 
 def test_auto_explains_its_choice(topics, monkeypatch, caplog):
-    from gensim_glove.backends.tensorflow import tf
+    from gensim_glove.training.backends.tensorflow import tf
 
     def log_of_training():
         caplog.clear()

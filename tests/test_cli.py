@@ -11,7 +11,7 @@ from checks import assert_same_vectors
 
 from gensim_glove import Glove, load_vectors
 from gensim_glove.cli import main
-from gensim_glove.commands import _open_vectors
+from gensim_glove.cli.commands import _open_vectors
 
 
 def run(*arguments, **options):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim_glove import Counts, Glove, counting
+from gensim_glove._runtime.resources import Resources
 from gensim_glove.corpus import documents
-from gensim_glove.resources import Resources
 
 corpora = st.lists(st.lists(st.sampled_from("abcdefghijklmnopqrst"), max_size=40), max_size=8).map(
     lambda corpus: [*corpus, ["a", "b", "a", "b"]]

@@ -11,7 +11,8 @@ from checks import counted
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
-from gensim_glove import Glove, compare, comparison, evaluate, plots, probability_ratios
+from gensim_glove import Glove, compare, evaluate, plots, probability_ratios
+from gensim_glove.evaluation import comparison
 
 matplotlib.use("Agg")
 

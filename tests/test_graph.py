@@ -8,7 +8,7 @@ import pytest
 from checks import OnEpochEnd
 
 from gensim_glove import Glove
-from gensim_glove.backends import tensorflow as graph
+from gensim_glove.training.backends import tensorflow as graph
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_one_trace_and_no_needless_download(topics, calls, callbacks, downloads)
 def test_everything_lives_on_the_chosen_device():
     script = """
 from gensim_glove import Glove
-from gensim_glove.backends.tensorflow import TensorFlowBackend, tf
+from gensim_glove.training.backends.tensorflow import TensorFlowBackend, tf
 
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)

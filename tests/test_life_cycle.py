@@ -8,7 +8,7 @@ from gensim.similarities import SparseTermSimilarityMatrix, WordEmbeddingSimilar
 from gensim.test.utils import common_texts, datapath
 
 from gensim_glove import Glove
-from gensim_glove.evaluation import unit_rows
+from gensim_glove.evaluation.scores import unit_rows
 
 
 def test_steps_equal_the_constructor(lee, lee_model):

@@ -15,9 +15,11 @@ import pytest
 from checks import OnEpochEnd, assert_same_counts, assert_same_vectors, counted
 from distributed import Client, LocalCluster, WorkerPlugin
 
-from gensim_glove import Glove, resources, training
+from gensim_glove import Glove
+from gensim_glove._runtime import resources
 from gensim_glove.corpus import documents
 from gensim_glove.settings import parse_size
+from gensim_glove.training import loop as training
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ from checks import OnEpochEnd, assert_same_vectors, purity
 from gensim.models import KeyedVectors
 from scipy import sparse
 
-from gensim_glove import PAPER, Glove, counting, training
-from gensim_glove.backends.cpu import CpuBackend
+from gensim_glove import PAPER, Glove, counting
+from gensim_glove.training import loop as training
+from gensim_glove.training.backends.cpu import CpuBackend
 
 
 @pytest.mark.parametrize("settings", [{}, {**PAPER, "x_max": 10, "epochs": 25}, {"symmetric": False}, {"tied": False}])

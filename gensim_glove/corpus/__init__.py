@@ -15,7 +15,7 @@ import gensim
 import numpy as np
 from gensim.utils import prune_vocab, tokenize
 
-from ..resources import Resources, Stored
+from .._runtime.resources import Resources, Stored
 from ..settings import Settings
 from .chunk import END, Chunk
 from .documents import read_documents

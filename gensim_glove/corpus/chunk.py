@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import compiled
+from .._runtime.compiling import compiled
 
 END = -1  # follows the last token of each document
 

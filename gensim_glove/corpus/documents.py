@@ -9,7 +9,7 @@ import numpy as np
 from gensim.corpora import Dictionary, HashDictionary
 from gensim.utils import to_unicode
 
-from ..resources import Resources
+from .._runtime.resources import Resources
 from .chunk import DOCUMENT_END, SPACE, Chunk, byte_kinds, tokenize
 
 CHUNK_TOKENS = 1_400_000

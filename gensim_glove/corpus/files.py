@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import smart_open
 
-from ..resources import Resources
+from .._runtime.resources import Resources
 from .chunk import LINE_END, SPACE, Chunk, byte_kinds, tokenize
 
 STANDARD_INPUT = 0  # its file descriptor

@@ -10,7 +10,7 @@ import numpy as np
 import smart_open
 from scipy.sparse import coo_matrix
 
-from ..atomic import PathLike, replacing
+from .._runtime.files import PathLike, replacing
 from ..cooccurrence import Counts
 from ..vocabulary import word_counts
 from ..weights import BIAS

@@ -20,7 +20,7 @@ import pyarrow.compute
 import smart_open
 from gensim.models import KeyedVectors
 
-from ..atomic import PathLike, replacing
+from .._runtime.files import PathLike, replacing
 from . import stanford
 
 _BLOCK_LINES = 4096

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tqdm import tqdm
 
+from ..cooccurrence import CLASSES
+from ..settings import Settings, check_setting
+from ..weights import Weights
 from .backends import Backend, open_backend
 from .checkpoint import Checkpoint
-from .cooccurrence import CLASSES
 from .objective import Cells
-from .settings import Settings, check_setting
-from .weights import Weights
 
 if TYPE_CHECKING:
-    from .model import Glove
+    from ..model import Glove
 
 logger = logging.getLogger(__name__)
 

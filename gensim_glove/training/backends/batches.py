@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..cooccurrence import CLASSES
+from ...cooccurrence import CLASSES
 from ..objective import DRAWN, GROUP, Cells
 
 MAX_BATCH = 8192  # groups

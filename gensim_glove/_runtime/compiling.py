@@ -33,7 +33,7 @@ def _announce() -> None:
 
 class _CompileListener(event.Listener):
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if started.data["dispatcher"].py_func.__module__.startswith("gensim_glove"):
             _announce()
 
     def on_end(self, ended: Any) -> None:

@@ -12,15 +12,15 @@ import smart_open
 from gensim.models import KeyedVectors
 from gensim.utils import SaveLoad, tokenize
 
-from . import comparison
-from .atomic import check_writable, replacing
-from .cooccurrence import Counts
-from .corpus import sample_corpus
-from .corpus.files import STANDARD_INPUT, list_files, read_blocks
-from .formats import stanford
-from .formats.vectors import load_vectors, save_vectors
-from .model import Glove
-from .tables import check_table_path
+from .._runtime.files import check_writable, replacing
+from ..cooccurrence import Counts
+from ..corpus import sample_corpus
+from ..corpus.files import STANDARD_INPUT, list_files, read_blocks
+from ..evaluation import comparison
+from ..evaluation.tables import check_table_path
+from ..formats import stanford
+from ..formats.vectors import load_vectors, save_vectors
+from ..model import Glove
 
 _FORMAT_BY_EXTENSION = {".txt": "glove", ".vec": "word2vec", ".bin": "word2vec-binary"}
 

@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import psutil
 
-from .settings import Settings, parse_size
+from ..settings import Settings, parse_size
 
 T = TypeVar("T")
 

@@ -13,9 +13,9 @@ import smart_open
 from gensim.models import KeyedVectors
 from scipy import stats
 
-from .atomic import PathLike
-from .compiling import compiled
-from .corpus import GENSIM_DATA
+from .._runtime.compiling import compiled
+from .._runtime.files import PathLike
+from ..corpus import GENSIM_DATA
 from .tables import Table
 
 ANALOGIES = (GENSIM_DATA / "questions-words.txt",)

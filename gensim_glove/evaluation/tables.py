@@ -9,7 +9,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from .atomic import PathLike, check_writable, replacing
+from .._runtime.files import PathLike, check_writable, replacing
 
 
 def check_table_path(path: PathLike) -> None:

@@ -14,10 +14,10 @@ from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 from scipy.sparse.linalg import svds
 from threadpoolctl import threadpool_limits
 
-from .corpus import Text, as_arguments, sample_corpus
-from .corpus.chunk import END
-from .evaluation import Files, Scores, TestSets
-from .model import Glove
+from ..corpus import Text, as_arguments, sample_corpus
+from ..corpus.chunk import END
+from ..model import Glove
+from .scores import Files, Scores, TestSets
 from .tables import Table
 
 logger = logging.getLogger(__name__)

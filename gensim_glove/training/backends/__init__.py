@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..._runtime.simd import LANES
+from ...settings import Settings
 from ..objective import Cells
-from ..settings import Settings
-from ..simd import LANES
 from .cpu import CpuBackend
 
 logger = logging.getLogger(__name__)

@@ -6,13 +6,13 @@ from typing import Any
 
 from scipy.sparse import csr_matrix
 
-from .checkpoint import fingerprint
-from .corpus import Tally, digest_chunks
-from .corpus.chunk import Chunk
-from .corpus.files import list_files, read_files
-from .counting import Plan, count_stripes, to_counts
-from .resources import Resources
-from .settings import Settings
+from .._runtime.resources import Resources
+from ..corpus import Tally, digest_chunks
+from ..corpus.chunk import Chunk
+from ..corpus.files import list_files, read_files
+from ..settings import Settings
+from ..training.checkpoint import fingerprint
+from . import Plan, count_stripes, to_counts
 
 
 class ShardedText:

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .compiling import compiled, scramble
-from .cooccurrence import CLASSES, Counts
-from .resources import Resources, Shelf, Stored
-from .settings import Settings
-from .simd import LANES
+from .._runtime.compiling import compiled, scramble
+from .._runtime.resources import Resources, Shelf, Stored
+from .._runtime.simd import LANES
+from ..cooccurrence import CLASSES, Counts
+from ..settings import Settings
 
 logger = logging.getLogger(__name__)
 

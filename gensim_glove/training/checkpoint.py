@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from .atomic import PathLike, replacing
-from .cooccurrence import Counts
-from .weights import Weights
+from .._runtime.files import PathLike, replacing
+from ..cooccurrence import Counts
+from ..weights import Weights
 
 logger = logging.getLogger(__name__)
 

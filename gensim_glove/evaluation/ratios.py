@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .cooccurrence import Counts
-from .corpus import as_arguments
-from .model import Glove
+from ..cooccurrence import Counts
+from ..corpus import as_arguments
+from ..model import Glove
 from .tables import Table
 
 

@@ -15,14 +15,14 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .compiling import compiled, scramble
-from .cooccurrence import stripes_for
-from .corpus import Tally
-from .corpus.chunk import END, Chunk
-from .resources import Resources, Shelf
-from .settings import Settings
-from .simd import prefetch, trailing_zeros
-from .vocabulary import keep_chances
+from .._runtime.compiling import compiled, scramble
+from .._runtime.resources import Resources, Shelf
+from .._runtime.simd import prefetch, trailing_zeros
+from ..cooccurrence import stripes_for
+from ..corpus import Tally
+from ..corpus.chunk import END, Chunk
+from ..settings import Settings
+from ..vocabulary import keep_chances
 
 logger = logging.getLogger(__name__)
 

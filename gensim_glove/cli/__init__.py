@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from . import __version__
-from .atomic import check_writable
-from .settings import COUNTING, PAPER, SETTINGS
+from .. import __version__
+from .._runtime.files import check_writable
+from ..settings import COUNTING, PAPER, SETTINGS
 
 _FORMATS = ("gensim", "glove", "word2vec", "word2vec-binary", "stanford")
 _READING = ("seed", "workers", "encoding", "memory_limit", "scratch_dir", "sorted_vocab")
@@ -103,7 +103,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     logging.basicConfig(format="%(message)s", level=logging.INFO if options.verbose else logging.WARNING)
     if not sys.stderr.isatty():  # no bar there, so log instead
-        logging.getLogger(__package__).setLevel(logging.INFO)
+        logging.getLogger("gensim_glove").setLevel(logging.INFO)
     warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     settings = {"workers": os.cpu_count() or 1, **(PAPER if getattr(options, "paper", False) else {})}
     settings |= {name: value for name, value in vars(options).items() if name in SETTINGS}

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling import compiled
-from ..objective import DRAWN, GROUP, Cells
-from ..resources import Stored, thread_pool
-from ..simd import (
+from ..._runtime.compiling import compiled
+from ..._runtime.resources import Stored, thread_pool
+from ..._runtime.simd import (
     LANES,
     as_rows,
     fill,
@@ -24,7 +23,8 @@ from ..simd import (
     store_columns,
     total,
 )
-from ..weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
+from ...weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
+from ..objective import DRAWN, GROUP, Cells
 
 _GROUP_BYTES = GROUP.itemsize
 _TARGETS, _WEIGHTS = 1 + LANES, 1 + 2 * LANES  # offsets in a group, in floats

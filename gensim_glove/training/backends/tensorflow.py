@@ -14,10 +14,10 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 import tensorflow as tf
 from tensorflow.python.client import device_lib
 
+from ..._runtime.resources import thread_pool
+from ..._runtime.simd import LANES
+from ...weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
 from ..objective import GROUP, Cells
-from ..resources import thread_pool
-from ..simd import LANES
-from ..weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
 from .batches import Batches
 
 __all__ = ["TensorFlowBackend", "tf"]

@@ -1,0 +1,1 @@
+"""Judging vectors: scores, comparisons with other trainers, probability ratios and plots."""
