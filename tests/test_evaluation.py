@@ -12,7 +12,6 @@ from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
 from gensim_glove import Glove, compare, evaluate, plots, probability_ratios
-from gensim_glove.evaluation import comparison
 
 matplotlib.use("Agg")
 
@@ -25,8 +24,8 @@ def topic_pairs():
 
 
 @pytest.mark.parametrize(("restrict_vocab", "case_insensitive"), [(300_000, True), (900, True), (1500, False)])
-def test_same_numbers_as_gensim(restrict_vocab, case_insensitive):
-    wv = Glove(corpus_file=datapath("lee_background.cor"), vector_size=16, min_count=3).wv  # cased
+def test_same_numbers_as_gensim(restrict_vocab, case_insensitive, lee_model):
+    wv = lee_model.wv
     options = {"restrict_vocab": restrict_vocab, "case_insensitive": case_insensitive}
     scores = evaluate(wv, **options)
     accuracy, sections = wv.evaluate_word_analogies(datapath("questions-words.txt"), **options)
@@ -52,21 +51,54 @@ def test_analogies_across_blocks_agree_with_gensim():
     assert 0.2 < evaluate(wv, "analogies.txt")["analogies"].value == accuracy < 1
 
 
-def test_users_files(topics, topic_pairs):
-    wv, clean = Glove(topics, vector_size=8).wv, Path(topic_pairs).read_text()
-    expected = evaluate(wv, pairs=topic_pairs)
-    assert list(expected) == ["pairs"] and expected.mean > 0.6
-    quoted = "".join('"' + line.replace("\t", '","') + '"\n' for line in clean.splitlines())
-    for text in quoted, "\ufeff" + clean.replace("\n", "\r\n\r\n"), "a\tb\tscore\n" + clean, clean.replace("\t", " "):
-        Path(topic_pairs).write_text(text, encoding="utf-8")
-        assert evaluate(wv, pairs=topic_pairs) == expected
-    Path(topic_pairs).write_text(clean + "a\tb\t7,5\n")
-    with pytest.raises(ValueError, match="pairs.tsv, line 37"):
-        evaluate(wv, pairs=topic_pairs)
-    Path(topic_pairs).write_text("a\tb\tNaN\n" + clean)
-    with pytest.raises(ValueError, match="pairs.tsv, line 1"):
-        evaluate(wv, pairs=topic_pairs)
-    assert math.isnan(evaluate(wv).mean) and "not covered" in repr(evaluate(wv))
+def keyed(vectors):
+    wv = KeyedVectors(len(next(iter(vectors.values()))))
+    wv.add_vectors(list(vectors), np.array(list(vectors.values())))
+    return wv
+
+
+@pytest.mark.parametrize(("first", "second"), [("kır", "kir"), ("maße", "masse"), ("Polish", "polish"), (1, 0)])
+def test_a_word_that_is_there_as_written_is_that_word(first, second):
+    wv = keyed({first: [1.0, 0.1], second: [0.2, 1.0], "x": [1.0, 0.0], "y": [0.0, 1.0]})
+    Path("pairs.txt").write_text(f"{first} x 4\n{second} y 3\n{second} x 2\n{first} y 1\n", encoding="utf-8")
+    assert evaluate(wv, pairs="pairs.txt")["pairs"].value == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("key", "written", "is_found"),
+    [
+        ("paris", "Paris", True),
+        ("Paris", "PARIS", True),
+        ("istanbul", "İstanbul", True),
+        ("ırmak", "Irmak", True),
+        ("caf\xe9", "cafe\u0301", True),
+        ("kir", "kır", False),
+        ("masse", "maße", False),
+    ],
+)
+def test_other_spellings_stand_in_but_other_words_do_not(key, written, is_found):
+    Path("pairs.txt").write_text(f"{written} x 4\n", encoding="utf-8")
+    assert evaluate(keyed({key: [1.0, 0.1], "x": [1.0, 0.0]}), pairs="pairs.txt")["pairs"].covered == is_found
+
+
+@pytest.mark.parametrize(
+    ("c", "d", "nearest", "accuracy"),
+    [("c", "kır", "kir", 0), ("kır", "kir", "kir", 1), ("essen", "Essen", "Essen", 1), ("c", "paris", "Paris", 1)],
+)
+def test_which_answers_are_right(c, d, nearest, accuracy):
+    vectors = {"a": [1.0, 0, 0], "b": [1.0, 1, 0], c: [0, 0, 1.0], d: [-1.0, -1, -1], "other": [0, -1.0, 0]}
+    Path("analogies.txt").write_text(f"a b {c} {d}\n", encoding="utf-8")
+    assert evaluate(keyed(vectors | {nearest: [0, 1.0, 1]}), "analogies.txt").mean == accuracy
+
+
+def test_sets_that_are_not_covered():
+    scores = evaluate(keyed({"x": [1.0, 0.0]}))
+    assert math.isnan(scores.mean) and "not covered" in repr(scores)
+
+
+def test_vectors_with_nan_are_not_scored():
+    with pytest.raises(ValueError, match="NaN"):
+        evaluate(keyed({"x": [1.0, math.nan]}))
 
 
 def test_compare(topics, topic_pairs):
@@ -77,7 +109,7 @@ def test_compare(topics, topic_pairs):
     systems = {"=<b>noise": noise, "narrow": {"window": 2}, "CBOW": {"sample": 0}}
     table = compare(iter(topics), pairs=topic_pairs, vector_size=16, workers=1, systems=systems)
     assert list(table) == ["GloVe", "CBOW", "skip-gram", "SVD", "=<b>noise", "narrow"]
-    assert {frozenset(table[name].wv.index_to_key) for name in comparison.SYSTEMS} == {frozenset(sum(topics, []))}
+    assert {frozenset(table[name].wv.index_to_key) for name in list(table)[:4]} == {frozenset(sum(topics, []))}
     assert {result.scores["pairs"].covered for result in table.values()} == {35}
     assert min(table[name].scores.mean for name in ("GloVe", "CBOW", "SVD")) > 0.55 > table["=<b>noise"].scores.mean
     assert "sg=1" in table["skip-gram"].settings and "window=2" in repr(table)
@@ -96,12 +128,12 @@ def test_compare_checks_settings_first():
         compare(corpus_file="never opened", systems={"mine": {"windw": 3}})
 
 
-def test_word2vec_gets_all_of_a_long_document(monkeypatch):
-    monkeypatch.setattr("gensim_glove.corpus.documents.CHUNK_TOKENS", 7000)
-    model = Glove(min_count=1)
-    model.build_vocab([["a b", "c"], ["x"] * 25_000])
-    comparison._write_lines(model._texts[0], "lines.txt")
-    assert [len(line.split()) for line in Path("lines.txt").read_text().splitlines()] == [2, 10_000, 10_000, 5000]
+def test_word2vec_gets_all_of_a_long_document(topic_pairs):
+    """Word2Vec stops after 10,000 words of a line, and the vector of a word that it never trains stays tiny."""
+    start, end = [f"w{n % 100}" for n in range(20_000)], ["two words", "last"] * 500
+    systems = {"GloVe": None, "SVD": None, "skip-gram": None, "CBOW": {"sample": 0}}
+    wv = compare([start + end], pairs=topic_pairs, vector_size=16, workers=1, systems=systems)["CBOW"].wv
+    assert len(wv) == 102 and np.linalg.norm(wv["last"]) > 1
 
 
 def test_probability_ratios(lee_model):

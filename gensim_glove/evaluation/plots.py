@@ -4,23 +4,49 @@ import contextlib
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gensim.models import KeyedVectors
 
 try:
     from matplotlib import font_manager, pyplot, ticker
+    from matplotlib.axes import Axes
 except ImportError as error:
     raise ImportError("plots need Matplotlib: run pip install '.[plot]' in gensim_glove's folder") from error
 
 from ..model import Glove
 from .comparison import Comparison
 from .scores import unit_rows
+from .words import require_known
+
+_LAST_LATIN_LETTER = "\u024f"  # the default font has all up to here
 
 
-def plot_loss(model: Glove, ax: Any = None) -> Any:
-    """The loss of each epoch so far."""
+class _Point(NamedTuple):
+    seconds: float
+    score: float
+    margin: float
+
+
+def plot_loss(model: Glove, ax: Axes | None = None) -> Axes:
+    """Draw the loss of each epoch so far.
+
+    Parameters
+    ----------
+    model : Glove
+    ax : Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gensim.test.utils import common_texts
+    >>> plot_loss(Glove(common_texts, min_count=1)).figure.savefig("loss.png")
+    """
     if not model.losses:
         raise ValueError("this model has not been trained, so it has no losses")
     ax = _axes(ax, "epoch", "loss")
@@ -29,24 +55,38 @@ def plot_loss(model: Glove, ax: Any = None) -> Any:
     return ax
 
 
-def plot_quality(comparisons: Comparison | Sequence[Comparison], test_set: str | None = None, ax: Any = None) -> Any:
-    """Each system's score against its training time: on one set with its interval, or the mean over whole sets.
+def plot_quality(
+    comparisons: Comparison | Sequence[Comparison], test_set: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw each system's score against its training time.
 
-    Several comparisons, such as one for each number of epochs, give each system a line.
+    Parameters
+    ----------
+    comparisons : Comparison, or a list of them
+        Several, such as one for each number of epochs, give each system a line.
+    test_set : str, optional
+        The set to show, with its intervals; by default, the mean over whole sets.
+    ax : Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gensim_glove import compare
+    >>> table = compare(vector_size=10, systems={"skip-gram": None, "SVD": None})
+    >>> plot_quality(table, "simlex999").figure.savefig("quality.png")
     """
-    points: dict[str, list[tuple[float, float, float]]] = {}
-    for comparison in [comparisons] if isinstance(comparisons, Mapping) else comparisons:
-        for name, result in comparison.items():
-            if test_set is not None and test_set not in result.scores:
-                raise KeyError(f"no set {test_set!r}; there are {', '.join(result.scores)}")
-            score = result.scores[test_set] if test_set else None
-            value, margin = (score.value, (score.high - score.low) / 2) if score else (result.scores.mean, math.nan)
-            if result.seconds is not None and not math.isnan(value):
-                points.setdefault(name, []).append((result.seconds, 100 * value, 100 * margin))
+    points = _points([comparisons] if isinstance(comparisons, Mapping) else comparisons, test_set)
     if not points:
         raise ValueError("no trained system has a score: the vocabulary does not cover the sets")
     ax = _axes(ax, "seconds to train", f"{test_set or 'mean score'} x 100")
-    lines = [ax.errorbar(*np.transpose(sorted(series)), marker="o", capsize=3) for series in points.values()]
+    lines = []
+    for series in points.values():
+        seconds, scores, margins = zip(*sorted(series), strict=True)
+        lines.append(ax.errorbar(seconds, scores, margins, marker="o", capsize=3))
     for text in ax.legend(lines, list(points)).get_texts():
         text.set(**_literal(text.get_text()))
     ax.set_xscale("log")
@@ -57,21 +97,41 @@ def plot_quality(comparisons: Comparison | Sequence[Comparison], test_set: str |
 
 
 def plot_words(
-    wv: KeyedVectors, words: Sequence[str] = (), pairs: Sequence[tuple[str, str]] = (), ax: Any = None
-) -> Any:
-    """Words on the plane of their first two principal components, with an arrow for each of `pairs`."""
+    wv: KeyedVectors, words: Sequence[str] = (), pairs: Sequence[tuple[str, str]] = (), ax: Axes | None = None
+) -> Axes:
+    """Draw words on the plane of their first two principal components.
+
+    Parameters
+    ----------
+    wv : KeyedVectors
+    words : list of str, optional
+    pairs : list of pairs of str, optional
+        More words, with an arrow from the first of each pair to the second.
+    ax : Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from gensim.test.utils import common_texts
+    >>> wv = Glove(common_texts, min_count=1).wv
+    >>> plot_words(wv, ["graph", "trees"], pairs=[("human", "computer")]).figure.savefig("map.png")
+    """
     if isinstance(words, str) or any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
         raise TypeError("pass a list of words, and pairs such as [('man', 'woman'), ('king', 'queen')]")
     shown = list(dict.fromkeys([*words, *(word for pair in pairs for word in pair)]))
-    if missing := [word for word in shown if word not in wv]:
-        raise KeyError(f"not in the vocabulary: {', '.join(missing)}")
+    require_known(shown, wv)
     if len(shown) < 2 or wv.vector_size < 2:
         raise ValueError("a map needs at least two words and two dimensions")
     vectors = unit_rows(wv[shown])
     left, values, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    places = dict(zip(shown, (left * values)[:, :2], strict=True))
+    plane = (left * values)[:, :2]
+    places = dict(zip(shown, plane, strict=True))
     ax = _axes(ax, "first component", "second component")
-    ax.scatter(*np.transpose(list(places.values())), s=14)
+    ax.scatter(plane[:, 0], plane[:, 1], s=14)
     for start, end in pairs:
         ax.annotate("", places[end], places[start], arrowprops={"arrowstyle": "->", "color": "grey"})
     for word, place in places.items():
@@ -80,8 +140,25 @@ def plot_words(
     return ax
 
 
-def _axes(ax: Any, x: str, y: str) -> Any:
-    ax = ax or pyplot.subplots(layout="constrained")[1]
+def _points(comparisons: Sequence[Comparison], test_set: str | None) -> dict[str, list[_Point]]:
+    """For each system that was trained and could be scored, a point from each comparison."""
+    points: dict[str, list[_Point]] = {}
+    for comparison in comparisons:
+        for name, result in comparison.items():
+            if test_set is None:
+                value, margin = result.scores.mean, math.nan
+            elif test_set in result.scores:
+                value, margin = result.scores[test_set].value, result.scores[test_set].margin
+            else:
+                raise KeyError(f"no set {test_set!r}; there are {', '.join(result.scores)}")
+            if result.seconds is not None and not math.isnan(value):
+                points.setdefault(name, []).append(_Point(result.seconds, 100 * value, 100 * margin))
+    return points
+
+
+def _axes(ax: Axes | None, x: str, y: str) -> Axes:
+    if ax is None:
+        _, ax = pyplot.subplots(layout="constrained")
     ax.set_xlabel(x)
     ax.set_ylabel(y, **_literal(y))
     return ax
@@ -89,7 +166,7 @@ def _axes(ax: Any, x: str, y: str) -> Any:
 
 def _literal(text: str) -> dict[str, Any]:
     """Text properties that show a user's text as it is: no formulas, and fonts that have its characters."""
-    fallbacks = dict.fromkeys(_font_with(character) for character in text if ord(character) > 0x24F)
+    fallbacks = dict.fromkeys(_font_with(character) for character in text if character > _LAST_LATIN_LETTER)
     families = [*pyplot.rcParams["font.family"], *filter(None, fallbacks)]
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
@@ -100,7 +177,8 @@ def _font_with(character: str) -> str | None:
     # Matplotlib's own list is cached for good, and so lacks a font that was installed just for this.
     for path in sorted(font_manager.findSystemFonts(), key=lambda path: ("sans" not in path.lower(), path)):
         with contextlib.suppress(OSError, RuntimeError):  # a font that Matplotlib cannot use
-            if (font := font_manager.get_font(path)).get_char_index(ord(character)):
+            font = font_manager.get_font(path)
+            if font.get_char_index(ord(character)):
                 font_manager.fontManager.addfont(path)
                 return str(font.family_name)
     return None

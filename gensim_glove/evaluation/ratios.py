@@ -6,15 +6,31 @@ from typing import Any
 
 import numpy as np
 
+from .._runtime.files import PathLike
 from ..cooccurrence import Counts
 from ..corpus import as_arguments
 from ..model import Glove
+from .corpora import PAPER_COUNTING, Sentences, count_cooccurrence
 from .tables import Table
+from .words import require_known
 
 
 @dataclass(frozen=True, repr=False)
 class Ratios(Table):
-    """`probabilities[n, k]` is P(probes[k] | words[n])."""
+    """What `probability_ratios` returns. It prints and saves as a table.
+
+    Parameters
+    ----------
+    words : tuple of two str
+    probes : tuple of str
+    probabilities : ndarray of shape (2, len(probes))
+        `probabilities[n, k]` is P(probes[k] | words[n]).
+
+    Examples
+    --------
+    >>> Ratios(("ice", "steam"), ("solid", "gas"), np.array([[0.5, 0.125], [0.125, 0.5]])).ratios.tolist()
+    [4.0, 0.25]
+    """
 
     words: tuple[str, str]
     probes: tuple[str, ...]
@@ -27,42 +43,67 @@ class Ratios(Table):
             return np.asarray(self.probabilities[0] / self.probabilities[1])
 
     def records(self) -> list[dict[str, object]]:
-        first, second = (f"P(k|{word})" for word in self.words)
-        return [
-            {"k": probe, first: a, second: b, "ratio": ratio if np.isfinite(ratio) else None}
-            for probe, a, b, ratio in zip(self.probes, *self.probabilities.tolist(), self.ratios.tolist(), strict=True)
-        ]
+        records: list[dict[str, object]] = []
+        for probe, probabilities, ratio in zip(self.probes, self.probabilities.T, self.ratios, strict=True):
+            by_word = dict(zip(self._labels(), probabilities.tolist(), strict=True))
+            records.append({"k": probe, **by_word, "ratio": float(ratio) if np.isfinite(ratio) else None})
+        return records
 
     def cells(self) -> list[list[str]]:
-        labels = [f"P(k|{word})" for word in self.words]
-        rows = zip([*labels, "ratio"], [*self.probabilities, self.ratios], strict=True)
-        return [["k", *self.probes], *([label, *(f"{value:.3g}" for value in values)] for label, values in rows)]
+        rows = [["k", *self.probes]]
+        for label, values in zip([*self._labels(), "ratio"], [*self.probabilities, self.ratios], strict=True):
+            rows.append([label, *(f"{value:.3g}" for value in values)])
+        return rows
+
+    def _labels(self) -> list[str]:
+        return [f"P(k|{word})" for word in self.words]
 
 
 def probability_ratios(
-    source: Glove | Counts | Any,
+    source: Glove | Counts | Sentences | PathLike,
     words: Sequence[str] = ("ice", "steam"),
     probes: Sequence[str] = ("solid", "gas", "water", "fashion"),
     **settings: Any,
 ) -> Ratios:
     """How likely each probe is near each of two words, from raw counts.
 
-    `source` is token lists or a path, counted here as `Glove.paper(**settings)` counts; or a model or `Counts`
-    whose matrix was not subsampled.
+    Parameters
+    ----------
+    source : token lists, path, Glove or Counts
+        A corpus, which is counted as in the paper; or a model or counts whose matrix was not subsampled.
+    words : two str
+    probes : list of str
+    **settings
+        How to count a corpus, such as `window`. `min_count` is 1 unless it is given.
+
+    Returns
+    -------
+    Ratios
+        The `probabilities`, and their `ratios`.
+
+    Examples
+    --------
+    >>> corpus = [["ice", "solid"], ["ice", "water"], ["steam", "water"], ["steam", "gas"]]
+    >>> probability_ratios(corpus, ["ice", "steam"], ["solid", "gas", "water"]).ratios.tolist()
+    [inf, 0.0, 1.0]
     """
     if isinstance(words, str) or isinstance(probes, str) or len(words) != 2:
         raise TypeError("pass two words and a list of probes, such as ['ice', 'steam'] and ['solid', 'gas']")
+    counts = _raw_counts(source, settings)
+    rows = {word: row for row, word in enumerate(counts.words)}
+    require_known([*words, *probes], rows)
+    neighbours = np.vstack([counts.row(rows[word]).toarray() for word in words]).astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        probabilities = neighbours[:, [rows[probe] for probe in probes]] / neighbours.sum(axis=1, keepdims=True)
+    return Ratios((words[0], words[1]), tuple(probes), probabilities)
+
+
+def _raw_counts(source: Glove | Counts | Sentences | PathLike, settings: dict[str, Any]) -> Counts:
     if not isinstance(source, Glove | Counts):
-        model = Glove.paper(**{"min_count": 1, "vector_size": 1} | settings)
-        model.build_vocab(*as_arguments(source))
-        source = model.build_cooccurrence()
+        source = count_cooccurrence(*as_arguments(source), **{**PAPER_COUNTING, "min_count": 1, **settings})
+    elif settings:
+        raise TypeError(f"these counts are already made, so {', '.join(settings)} cannot apply; pass the corpus")
     counts = source.counts if isinstance(source, Glove) else source
     if counts is None or not counts.is_raw:
         raise ValueError("this needs raw counts, but these are subsampled or missing; pass the corpus, or use sample=0")
-    rows = {word: row for row, word in enumerate(counts.words)}
-    if missing := [word for word in (*words, *probes) if word not in rows]:
-        raise KeyError(f"not in the vocabulary: {', '.join(missing)}")
-    dense = np.vstack([counts.row(rows[word]).toarray() for word in words]).astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        probabilities = dense[:, [rows[probe] for probe in probes]] / dense.sum(axis=1, keepdims=True)
-    return Ratios((words[0], words[1]), tuple(probes), probabilities)
+    return counts

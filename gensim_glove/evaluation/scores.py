@@ -1,138 +1,102 @@
-"""Scoring vectors on analogies and word similarity, with the numbers that Gensim's evaluators give."""
+"""Scoring vectors on analogies and word similarity, as Gensim's evaluators do."""
 
-import csv
-import math
-import re
-import statistics
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-import smart_open
+from gensim.matutils import unitvec
 from gensim.models import KeyedVectors
-from scipy import stats
 
 from .._runtime.compiling import compiled
 from .._runtime.files import PathLike
 from ..corpus import GENSIM_DATA
-from .tables import Table
+from ..formats.names import file_name
+from ..formats.vectors import check_vectors
+from .analogies import Analogy, read_analogies
+from .pairs import Pair, read_pairs
+from .results import SEMANTIC, SYNTACTIC, Score, Scores
+from .words import UNKNOWN, Spellings
 
 ANALOGIES = (GENSIM_DATA / "questions-words.txt",)
 PAIRS = (GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt")
 
-Files = PathLike | Sequence[PathLike] | None
+Files = PathLike | Iterable[PathLike] | None
 
-_Z = 1.96  # for 95% intervals
-_MIN_PAIRS = 4  # fewer have no interval
 _BLOCK_WORDS = 1024
-
-
-@dataclass(frozen=True)
-class Score:
-    """Accuracy or Spearman's correlation, from 0 to 1, with a 95% interval for the sampling of test items.
-
-    `value` is NaN if the vocabulary covers too little of the set.
-    """
-
-    value: float
-    low: float
-    high: float
-    covered: int
-    total: int
-
-    @property
-    def coverage(self) -> float:
-        """The share of items whose words all have vectors."""
-        return self.covered / self.total if self.total else 0.0
-
-    def __str__(self) -> str:
-        if math.isnan(self.value):
-            return "not covered"
-        return f"{100 * self.value:.1f} ±{50 * (self.high - self.low):.1f}"
-
-
-class Scores(dict[str, Score], Table):
-    """A `Score` for each set, by name."""
-
-    @property
-    def mean(self) -> float:
-        """The mean value of the sets that are covered, not counting the semantic and syntactic parts."""
-        whole = [score.value for name, score in self.items() if not name.endswith((" semantic", " syntactic"))]
-        return statistics.fmean([value for value in whole if not math.isnan(value)] or [math.nan])
-
-    def records(self) -> list[dict[str, object]]:
-        return [{"set": name, **vars(score)} for name, score in self.items()]
-
-    def cells(self) -> list[list[str]]:
-        rows = [[name, str(score), f"{score.covered} of {score.total}"] for name, score in self.items()]
-        return [["set", "score x 100", "covered"], *rows]
-
-    __repr__ = Table.__repr__
-
-
-class TestSets:
-    """Evaluation files, read and checked. With neither kind given, Gensim's bundled English ones."""
-
-    __test__ = False  # not for pytest to collect
-
-    def __init__(self, analogies: Files = None, pairs: Files = None) -> None:
-        if analogies is None and pairs is None:
-            analogies, pairs = ANALOGIES, PAIRS
-        analogy_files, pair_files = _listed(analogies), _listed(pairs)
-        stems = [Path(path).stem for path in analogy_files + pair_files]
-        names = {
-            path: stem if stems.count(stem) == 1 else str(path)
-            for path, stem in zip(analogy_files + pair_files, stems, strict=True)
-        }
-        self._analogies = {names[path]: _read_analogies(path) for path in analogy_files}
-        self._pairs = {names[path]: _read_pairs(path) for path in pair_files}
-
-    def score(self, wv: KeyedVectors, restrict_vocab: int = 300_000, case_insensitive: bool = True) -> Scores:
-        """See `evaluate`."""
-        if not isinstance(wv, KeyedVectors):
-            raise TypeError(f"expected KeyedVectors, such as model.wv; got {type(wv).__name__}")
-        if restrict_vocab is not None and restrict_vocab < 1:
-            raise ValueError(f"restrict_vocab must be a positive number of words, got {restrict_vocab}")
-        fold = str.upper if case_insensitive else str
-        keys = [fold(str(key)) for key in wv.index_to_key[:restrict_vocab]]
-        rows = {key: row for row, key in reversed(list(enumerate(keys)))}  # the commonest spelling wins
-        vectors, scores = wv.vectors[: len(keys)], Scores()
-
-        for name, questions in self._analogies.items():
-            found = np.array([[rows.get(fold(word), -1) for word in words] for _, words in questions])
-            covered, right = (found >= 0).all(axis=1), np.zeros(len(found), bool)
-            right[covered] = _answer(vectors, found[covered], np.array([rows[key] for key in keys], np.int64))
-            syntactic = np.array([section.startswith("gram") for section, _ in questions])
-            parts = {f"{name} semantic": ~syntactic, f"{name} syntactic": syntactic} if 0 < syntactic.mean() < 1 else {}
-            for part, chosen in (parts | {name: np.ones(len(found), bool)}).items():
-                scores[part] = _accuracy(right[chosen & covered], int(chosen.sum()))
-        for name, pairs in self._pairs.items():
-            found = np.array([[rows.get(fold(a), -1), rows.get(fold(b), -1)] for a, b, _ in pairs])
-            covered = (found >= 0).all(axis=1)
-            # Gensim's own cosine, whose rounding decides the ranks of pairs of one word with itself.
-            cosines = np.array([wv.similarity(a, b) for a, b in found[covered].tolist()])
-            scores[name] = _correlation(np.array([rating for *_, rating in pairs])[covered], cosines, len(pairs))
-        return scores
 
 
 def evaluate(
     wv: KeyedVectors,
     analogies: Files = None,
     pairs: Files = None,
-    restrict_vocab: int = 300_000,
+    restrict_vocab: int | None = 300_000,
     case_insensitive: bool = True,
+    rating_column: str | int | None = None,
 ) -> Scores:
-    """Score any vectors. Items with a word outside the first `restrict_vocab` are left out, and counted.
+    """Score any vectors. With neither kind of file, the sets are the English ones that Gensim ships.
 
     Parameters
     ----------
-    analogies : path or list of paths
+    wv : KeyedVectors
+    analogies : path or list of paths, optional
         Four words a line, and optional `: section` lines. Sections named `gram...` are syntactic.
-    pairs : path or list of paths
-        Two words and a rating a line. With neither kind of file, Gensim's bundled English sets are used.
+    pairs : path or list of paths, optional
+        Tables of two words and a rating, with or without a header and other columns.
+    restrict_vocab : int or None, default 300,000
+        Use only so many words. Items with any other are left out, and counted.
+    case_insensitive : bool, default True
+        Let a word that the vocabulary lacks as written, and the answer to an analogy, match in another case.
+    rating_column : str or int, optional
+        The name of the rating's column, or its position from 1, for files with several columns of numbers.
+
+    Returns
+    -------
+    Scores
+        A `Score` for each set, under its file's name without the extension.
+
+    Examples
+    --------
+    >>> from gensim.test.utils import datapath
+    >>> from gensim_glove import load_vectors
+    >>> scores = evaluate(load_vectors(datapath("lee_fasttext.vec")), pairs=datapath("simlex999.txt"))
+    >>> list(scores), scores["simlex999"].total
+    (['simlex999'], 999)
     """
-    return TestSets(analogies, pairs).score(wv, restrict_vocab, case_insensitive)
+    return TestSets(analogies, pairs, rating_column).score(wv, restrict_vocab, case_insensitive)
+
+
+class TestSets:
+    """The files of `evaluate`, read and checked, to score any number of vectors on."""
+
+    __test__ = False  # not for pytest to collect
+
+    def __init__(self, analogies: Files = None, pairs: Files = None, rating_column: str | int | None = None) -> None:
+        if analogies is None and pairs is None:
+            analogies, pairs = ANALOGIES, PAIRS
+        analogy_files, pair_files = _listed(analogies), _listed(pairs)
+        names = _names(analogy_files + pair_files)
+        self._analogies = {names[path]: read_analogies(path) for path in analogy_files}
+        self._pairs = {names[path]: read_pairs(path, rating_column) for path in pair_files}
+
+    def score(self, wv: KeyedVectors, restrict_vocab: int | None, case_insensitive: bool = True) -> Scores:
+        """See `evaluate`."""
+        check_vectors(wv)
+        check_restriction(restrict_vocab)
+        vectors = wv.vectors[:restrict_vocab]
+        spellings = Spellings(wv.index_to_key[:restrict_vocab], case_insensitive)
+        scores = Scores()
+        for name, analogies in self._analogies.items():
+            scores.update(_score_analogies(name, analogies, vectors, spellings))
+        for name, pairs in self._pairs.items():
+            scores[name] = _score_pairs(pairs, vectors, spellings)
+        return scores
+
+
+def check_restriction(restrict_vocab: int | None) -> None:
+    """Raise ValueError unless it is a number of words, or None for all."""
+    if restrict_vocab is not None and restrict_vocab < 1:
+        raise ValueError(f"restrict_vocab must be a positive number of words, got {restrict_vocab}")
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
@@ -142,96 +106,101 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 
 
 def _listed(files: Files) -> list[PathLike]:
-    return [] if files is None else list(files) if isinstance(files, list | tuple) else [files]  # type: ignore[list-item]
+    if files is None:
+        return []
+    if isinstance(files, str | os.PathLike):
+        return [files]
+    return list(files)
 
 
-def _lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    try:
-        with smart_open.open(path, encoding="utf-8-sig") as file:
-            yield from ((n, line.strip()) for n, line in enumerate(file, 1) if line.strip() and line[0] != "#")
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+def _names(files: list[PathLike]) -> dict[PathLike, str]:
+    """Each file's name without its extension, or its whole path where that would not be unique."""
+    stems = [file_name(path).stem for path in files]
+    return {path: stem if stems.count(stem) == 1 else str(path) for path, stem in zip(files, stems, strict=True)}
 
 
-def _read_analogies(path: PathLike) -> list[tuple[str, list[str]]]:
-    section, questions = "", []
-    for number, line in _lines(path):
-        if line.startswith(": "):
-            section = line[2:].strip()
-        elif len(words := line.split()) == 4:
-            questions.append((section, words))
-        else:
-            raise ValueError(f"{path}, line {number}: expected four words or ': section', got {line[:60]!r}")
-    if not questions:
-        raise ValueError(f"{path} has no analogies; put four words on each line")
-    return questions
+def _score_pairs(pairs: list[Pair], vectors: np.ndarray, spellings: Spellings) -> Score:
+    rows = spellings.rows(pair.words for pair in pairs)
+    is_covered = (rows != UNKNOWN).all(axis=1)
+    ratings = np.array([pair.rating for pair in pairs])
+    # Gensim's own cosine, whose rounding decides the ranks of pairs of one word with itself.
+    cosines = np.array([np.dot(unitvec(vectors[a]), unitvec(vectors[b])) for a, b in rows[is_covered]])
+    return Score.of_ranks(ratings[is_covered], cosines, len(pairs))
 
 
-def _read_pairs(path: PathLike) -> list[tuple[str, str, float]]:
-    pairs = []
-    for seen, (number, line) in enumerate(_lines(path)):
-        delimiter = "\t" if "\t" in line else " " if len(line.split()) == 3 and line.count(",") != 2 else ","
-        fields = [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-        try:
-            a, b, rating = fields
-            if not math.isfinite(float(rating)):
-                raise ValueError
-            pairs.append((a, b, float(rating)))
-        except ValueError:
-            names_columns = (
-                not seen and len(fields) == 3 and not re.search(r"(?i)^\W*$|\d|^(nan|inf\w*|n/?a)$", fields[2])
-            )
-            if not names_columns:
-                expected = "two words and a rating such as 7.5, separated by tabs or commas"
-                raise ValueError(f"{path}, line {number}: expected {expected}, got {line[:60]!r}") from None
-    if not pairs:
-        raise ValueError(f"{path} has no pairs; put two words and a rating on each line")
-    return pairs
+def _score_analogies(name: str, analogies: list[Analogy], vectors: np.ndarray, spellings: Spellings) -> Scores:
+    """The score of the set, after those of its semantic and syntactic parts if it has both."""
+    rows = spellings.rows(analogy.words for analogy in analogies)
+    is_covered = (rows != UNKNOWN).all(axis=1)
+    is_right = np.zeros(len(analogies), bool)
+    is_right[is_covered] = _answer(rows[is_covered], vectors, spellings.first_spelling)
+
+    is_syntactic = np.array([analogy.is_syntactic for analogy in analogies])
+    parts = {}
+    if is_syntactic.any() and not is_syntactic.all():
+        parts = {f"{name} {SEMANTIC}": ~is_syntactic, f"{name} {SYNTACTIC}": is_syntactic}
+    parts[name] = np.ones(len(analogies), bool)
+    scores = Scores()
+    for part, is_in_part in parts.items():
+        scores[part] = Score.of_answers(is_right[is_in_part & is_covered], int(np.count_nonzero(is_in_part)))
+    return scores
 
 
-def _answer(vectors: np.ndarray, questions: np.ndarray, first_spelling: np.ndarray) -> np.ndarray:
-    """Whether the word nearest b - a + c, other than those three, is the expected one.
+class _Search(NamedTuple):
+    """For each analogy a : b :: c : d, what is asked and the best answer so far."""
+
+    probes: np.ndarray  # the rows of a, b and c in a block's cosines
+    given: np.ndarray  # the words a, b and c, which are no answers
+    best_scores: np.ndarray
+    answers: np.ndarray
+
+
+def _answer(questions: np.ndarray, vectors: np.ndarray, first_spelling: np.ndarray) -> np.ndarray:
+    """Whether the word nearest b - a + c, other than those three, is d. Any spelling of a word stands for it.
 
     Questions share few words, so their cosines to every candidate are computed once, a block at a time.
     """
-    words, asked = np.unique(questions[:, :3], return_inverse=True)
-    probes, asked = unit_rows(vectors[words]), asked.reshape(-1, 3)
-    best, answers = np.full(len(questions), -np.inf, np.float32), np.full(len(questions), -1)
+    word_of_row = _told_apart(questions, first_spelling)
+    probe_rows, probes = np.unique(questions[:, :3], return_inverse=True)
+    probe_vectors = unit_rows(vectors[probe_rows])
+    search = _Search(
+        probes=probes.reshape(-1, 3),
+        given=word_of_row[questions[:, :3]],
+        best_scores=np.full(len(questions), -np.inf, np.float32),
+        answers=np.full(len(questions), UNKNOWN),
+    )
     for start in range(0, len(vectors), _BLOCK_WORDS):
         block = slice(start, start + _BLOCK_WORDS)
-        _improve(probes @ unit_rows(vectors[block]).T, first_spelling[block], asked, questions, best, answers)
-    return np.asarray(answers == questions[:, 3])
+        _search_block(probe_vectors @ unit_rows(vectors[block]).T, word_of_row[block], search)
+    return np.asarray(search.answers == word_of_row[questions[:, 3]])
+
+
+def _told_apart(questions: np.ndarray, first_spelling: np.ndarray) -> np.ndarray:
+    """`first_spelling`, except that spellings which one question contrasts, as essen and Essen, are different words."""
+    word_of_row = first_spelling.copy()
+    words = first_spelling[questions]
+    is_contrasted = (words[:, :3] == words[:, 3:]) & (questions[:, :3] != questions[:, 3:])
+    contrasted = np.union1d(questions[:, :3][is_contrasted], questions[is_contrasted.any(axis=1), 3])
+    word_of_row[contrasted] = contrasted
+    return word_of_row
 
 
 @compiled
-def _improve(
-    cosines: np.ndarray, candidates: np.ndarray, asked: np.ndarray, questions: np.ndarray, best: np.ndarray,
-    answers: np.ndarray,
-) -> None:  # fmt: skip
-    for n in range(len(asked)):
-        a, b, c = cosines[asked[n, 0]], cosines[asked[n, 1]], cosines[asked[n, 2]]
-        record, better = best[n], False
+def _search_block(cosines: np.ndarray, candidates: np.ndarray, search: _Search) -> None:
+    for n in range(len(search.probes)):
+        a = cosines[search.probes[n, 0]]
+        b = cosines[search.probes[n, 1]]
+        c = cosines[search.probes[n, 2]]
+        best = search.best_scores[n]
+        can_improve = False
         for k in range(len(candidates)):  # vectorises, and rules out most blocks
-            better |= b[k] + c[k] - a[k] > record
-        for k in range(len(candidates) if better else 0):
-            if b[k] + c[k] - a[k] > record:
-                word = candidates[k]
-                if word != questions[n, 0] and word != questions[n, 1] and word != questions[n, 2]:
-                    record, answers[n] = b[k] + c[k] - a[k], word
-        best[n] = record
-
-
-def _accuracy(right: np.ndarray, total: int) -> Score:
-    if not len(right):
-        return Score(math.nan, math.nan, math.nan, 0, total)
-    low, high = stats.binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
-    return Score(float(right.mean()), float(low), float(high), len(right), total)
-
-
-def _correlation(ratings: np.ndarray, cosines: np.ndarray, total: int) -> Score:
-    """Spearman's rho. Its interval is Fisher's, with Bonett and Wright's variance for ranks."""
-    if len(ratings) < _MIN_PAIRS or not np.ptp(ratings) or not np.ptp(cosines):
-        return Score(math.nan, math.nan, math.nan, len(ratings), total)
-    rho = float(stats.spearmanr(ratings, cosines).statistic)
-    centre, spread = math.atanh(rho * (1 - 1e-12)), _Z * math.sqrt((1 + rho**2 / 2) / (len(ratings) - 3))
-    return Score(rho, math.tanh(centre - spread), math.tanh(centre + spread), len(ratings), total)
+            can_improve |= b[k] + c[k] - a[k] > best
+        if not can_improve:
+            continue
+        given = search.given[n]
+        for k in range(len(candidates)):
+            score, word = b[k] + c[k] - a[k], candidates[k]
+            if score > best and word != given[0] and word != given[1] and word != given[2]:
+                best = score
+                search.answers[n] = word
+        search.best_scores[n] = best

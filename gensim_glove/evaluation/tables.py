@@ -5,18 +5,20 @@ import html
 import json
 import math
 from pathlib import Path
-from typing import Any
 
 from tabulate import tabulate
 
-from .._runtime.files import PathLike, check_writable, replacing
+from .._runtime.files import PathLike, replacing
+from ..formats.targets import check_target
+
+_STARTS_OF_FORMULAS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def check_table_path(path: PathLike) -> None:
     """Raise unless `Table.save` could write to `path`."""
     if Path(path).suffix.lower() not in (".csv", ".json"):
         raise ValueError(f"a table is saved as .csv or .json, got {path}")
-    check_writable(path)
+    check_target(path)
 
 
 class Table:
@@ -35,31 +37,51 @@ class Table:
         return []
 
     def save(self, path: PathLike) -> None:
-        """Write `records` as CSV or JSON, by the extension of `path`."""
+        """Write `records` to a file.
+
+        Parameters
+        ----------
+        path : path
+            Its extension, `.csv` or `.json`, chooses the format.
+
+        Returns
+        -------
+        None
+
+        Examples
+        --------
+        >>> from gensim_glove import probability_ratios
+        >>> probability_ratios([["ice", "water", "steam"]], probes=["water"]).save("ratios.csv")
+        >>> Path("ratios.csv").read_text().splitlines()[0]
+        'k,P(k|ice),P(k|steam),ratio'
+        """
         check_table_path(path)
-        records = [
-            {name: None if isinstance(value, float) and math.isnan(value) else value for name, value in record.items()}
-            for record in self.records()
-        ]
+        records = [{name: _without_nan(value) for name, value in record.items()} for record in self.records()]
         with replacing(path) as draft, open(draft, "w", encoding="utf-8", newline="") as file:
             if draft.suffix.lower() == ".json":
                 json.dump(records, file, indent=1, ensure_ascii=False)
             elif records:
-                rows: list[list[Any]] = [list(records[0]), *(list(record.values()) for record in records)]
-                csv.writer(file).writerows(map(_as_text, row) for row in rows)
+                writer = csv.writer(file)
+                writer.writerow(map(_as_text, records[0]))
+                writer.writerows(map(_as_text, record.values()) for record in records)
 
     def __repr__(self) -> str:
         return "\n".join([self._render("simple"), *self.notes()])
 
     def _repr_html_(self) -> str:
-        return "".join([self._render("html"), *(f"<p>{html.escape(note)}</p>" for note in self.notes())])
+        notes = [f"<p>{html.escape(note)}</p>" for note in self.notes()]
+        return self._render("html") + "".join(notes)
 
     def _render(self, style: str) -> str:
         header, *rows = self.cells()
-        align = ["left"] + ["right"] * (len(header) - 1) if rows else None
-        return str(tabulate(rows, header, style, disable_numparse=True, colalign=align))
+        align = ["left"] + ["right"] * (len(header) - 1)
+        return str(tabulate(rows, header, style, disable_numparse=True, colalign=align if rows else None))
+
+
+def _without_nan(value: object) -> object:
+    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 def _as_text(value: object) -> object:
     """Spreadsheets run text that starts like a formula, unless an apostrophe comes first."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return f"'{value}" if isinstance(value, str) and value.startswith(_STARTS_OF_FORMULAS) else value

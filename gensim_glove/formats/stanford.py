@@ -1,142 +1,384 @@
 """`vocab.txt`, `cooccurrence.bin` and `vectors.bin`, so that either Stanford's programs or ours can do any stage."""
 
-import os
+import codecs
 import re
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import smart_open
-from scipy.sparse import coo_matrix
+from scipy.sparse import coo_matrix, csr_matrix
 
-from .._runtime.files import PathLike, replacing
+from .._runtime.files import PathLike, replacing, replacing_together
 from ..cooccurrence import Counts
-from ..vocabulary import word_counts
+from ..model import Glove
 from ..weights import BIAS
+from .completeness import check_complete
+from .rows import Rows, decode_key
+from .streams import Content, unpacked
+from .targets import check_distinct, check_not_zip, check_target
 
-if TYPE_CHECKING:
-    from ..model import Glove
+__all__ = [
+    "load_model",
+    "read_cooccurrence",
+    "read_vocab",
+    "save_counts",
+    "save_model",
+    "write_cooccurrence",
+    "write_parameters",
+    "write_vocab",
+]
 
 RECORD = np.dtype([("row", "i4"), ("column", "i4"), ("count", "f8")])  # ids start at 1
+
+_VOCAB_LINE = re.compile(rb"(?P<word>[^\t\r]*[^ \t\r])[ \t]+(?P<count>\d{1,15})\s*")
+_WORD = re.compile(r"[^ \t\r\n\v\f\0\ufeff]+")
 _MAX_WORD_BYTES = 999
-_ROWS_AT_ONCE = 2**12
 _RECORDS_AT_ONCE = 2**22
+# Other formats of a fitting size show as float64 values outside these magnitudes.
+_SMALLEST_PARAMETER, _LARGEST_PARAMETER = 1e-50, 1e6
 
 
-def read_vocab(path: PathLike) -> dict[str, int]:
-    """Words and their counts, in the file's order."""
+def read_vocab(path: PathLike, unicode_errors: str = "strict") -> dict[str, int]:
+    """Read a `vocab.txt`.
+
+    Parameters
+    ----------
+    path : path or URL
+        A word and its count on each line.
+    unicode_errors : str, default "strict"
+        What to do with a word that is not UTF-8, as for `bytes.decode`.
+
+    Returns
+    -------
+    dict
+        Each word's count, in the file's order.
+
+    Examples
+    --------
+    >>> write_vocab({"ice": 3, "steam": 2}, "vocab.txt")
+    >>> read_vocab("vocab.txt")
+    {'ice': 3, 'steam': 2}
+    """
     words: dict[str, int] = {}
-    with smart_open.open(path, "rb") as file:
-        for number, line in enumerate(file, 1):
+    with unpacked(path) as content:
+        for number, line in enumerate(content.file, 1):
+            if number == 1:
+                line = line.removeprefix(codecs.BOM_UTF8)
             if not line.strip():
                 continue
-            try:
-                word, count = line.rstrip().rsplit(b" ", 1)
-                key, words_before = word.decode("utf-8-sig" if number == 1 else "utf-8"), len(words)
-                words[key] = int(count)
-            except ValueError:
-                raise ValueError(f"{path}, line {number}: expected 'word count' in UTF-8, got {line[:60]!r}") from None
-            if len(words) == words_before:
-                raise ValueError(f"{path}, line {number}: {key!r} is listed twice, so ids are ambiguous")
-    if not words:
-        raise ValueError(f"{path} lists no words")
+            entry = _VOCAB_LINE.fullmatch(line)
+            if not entry:
+                raise ValueError(f"line {number} should be a word and its count, got {line[:60]!r}")
+            word = decode_key(entry["word"], unicode_errors)
+            if word in words:
+                raise ValueError(f"line {number} lists {word!r} again, so ids are ambiguous")
+            words[word] = int(entry["count"])
+        if not words:
+            raise ValueError("it lists no words")
     return words
+
+
+def write_vocab(words: Mapping[str, int], path: PathLike) -> None:
+    """Write a `vocab.txt`. Words that Stanford's programs would misread are refused.
+
+    Parameters
+    ----------
+    words : mapping
+        Each word's count, such as `counts.words`.
+    path : path
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> write_vocab({"ice": 3, "steam": 2}, "vocab.txt")
+    >>> Path("vocab.txt").read_text().splitlines()
+    ['ice 3', 'steam 2']
+    """
+    check_targets(vocab=path)
+    with replacing(path) as draft:
+        _write_words(words, draft)
+
+
+def read_cooccurrence(path: PathLike, vocab: PathLike) -> Counts:
+    """Read a `cooccurrence.bin`, shuffled or not. Records of the same pair add up.
+
+    Parameters
+    ----------
+    path : path or URL
+    vocab : path or URL
+        The `vocab.txt` that it was counted with.
+
+    Returns
+    -------
+    Counts
+        For `Glove.from_cooccurrence`.
+
+    Examples
+    --------
+    >>> save_counts(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin", "vocab.txt")
+    >>> read_cooccurrence("cooccurrence.bin", "vocab.txt").matrix.toarray().tolist()
+    [[0.0, 2.0], [2.0, 1.0]]
+    """
+    words = read_vocab(vocab)
+    with unpacked(path) as content:
+        matrix = _matrix_in(content, len(words))
+        counts = Counts.from_matrix(matrix, list(words), list(words.values()))
+        check_complete(matrix, np.array(list(words.values()), np.float64))
+    return counts
+
+
+def write_cooccurrence(counts: Counts, path: PathLike) -> None:
+    """Write a `cooccurrence.bin`, sorted by both ids as `cooccur` does. `save_counts` also writes the vocabulary.
+
+    Parameters
+    ----------
+    counts : Counts
+    path : path
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> write_cooccurrence(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin")
+    >>> np.fromfile("cooccurrence.bin", RECORD).tolist()
+    [(1, 2, 2.0), (2, 1, 2.0), (2, 2, 1.0)]
+    """
+    check_targets(path)
+    with replacing(path) as draft:
+        _write_records(counts.matrix, draft)
+
+
+def save_counts(counts: Counts, path: PathLike, vocab: PathLike) -> None:
+    """Write `cooccurrence.bin` and `vocab.txt`: both, or after a failure neither.
+
+    Parameters
+    ----------
+    counts : Counts
+    path, vocab : path
+        Where the records and the vocabulary go.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> save_counts(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin", "vocab.txt")
+    >>> list(read_vocab("vocab.txt"))
+    ['ice', 'steam']
+    """
+    check_targets(path, vocab)
+    with replacing_together(path, vocab) as (records_draft, vocab_draft):
+        _write_words(counts.words, vocab_draft)
+        _write_records(counts.matrix, records_draft)
+
+
+def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> Glove:
+    """Read a `vectors.bin` as a model that can train further.
+
+    Parameters
+    ----------
+    path : path or URL
+    vocab : path or URL
+        Its `vocab.txt`.
+    **settings
+        As for `Glove.paper`. The file decides `vector_size`.
+
+    Returns
+    -------
+    Glove
+        With the file's vectors and biases. The file has no AdaGrad sums, so they start afresh.
+
+    Examples
+    --------
+    >>> from gensim.test.utils import common_texts
+    >>> save_model(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin", "vocab.txt")
+    >>> load_model("vectors.bin", "vocab.txt", x_max=10).context_vectors.shape
+    (12, 4)
+    """
+    words = read_vocab(vocab)
+    with unpacked(path) as content:
+        parameters = _parameters_in(content, len(words))
+        _check_magnitudes(parameters, len(words))
+    size = parameters.shape[2] - 1
+    if settings.setdefault("vector_size", size) != size:
+        raise ValueError(f"vector_size is {settings['vector_size']}, but {path} has {size}; leave it out")
+    return _model_from(words, parameters[..., :-1], parameters[..., -1], settings)
+
+
+def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
+    """Write `vectors.bin` and `vocab.txt`, for `load_model` or `glove -load-init-param 1`: both, or neither.
+
+    Parameters
+    ----------
+    model : Glove
+    path, vocab : path
+        Where the parameters and the vocabulary go.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> from gensim.test.utils import common_texts
+    >>> save_model(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin", "vocab.txt")
+    >>> read_vocab("vocab.txt")["system"]
+    4
+    """
+    check_targets(path, vocab)
+    words = {word: int(model.wv.get_vecattr(word, "count")) for word in model.wv.index_to_key}
+    with replacing_together(path, vocab) as (parameters_draft, vocab_draft):
+        _write_words(words, vocab_draft)
+        _write_sides(model, parameters_draft)
+
+
+def write_parameters(model: Glove, path: PathLike) -> None:
+    """Write `vectors.bin` alone. A word vector plus its context vector is the vector in `model.wv`.
+
+    Parameters
+    ----------
+    model : Glove
+    path : path
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> from gensim.test.utils import common_texts
+    >>> write_parameters(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin")
+    >>> np.fromfile("vectors.bin").reshape(2, 12, -1).shape  # word or context, word, vector and then bias
+    (2, 12, 5)
+    """
+    check_targets(path)
+    with replacing(path) as draft:
+        _write_sides(model, draft)
+
+
+def read_sums(content: Content, words: Sequence[str], rows: Rows) -> None:
+    """Add to `rows` each word's vector plus its context vector, from a `vectors.bin`."""
+    parameters = _parameters_in(content, len(words))
+    for wanted in rows.block_sizes():
+        if rows.seen == len(words):
+            break
+        block = slice(rows.seen, rows.seen + wanted)
+        _check_magnitudes(parameters[:, block], len(words))
+        rows.add(words[block], parameters[:, block, :-1].sum(axis=0))
+
+
+def check_targets(binary: PathLike | None = None, vocab: PathLike | None = None) -> None:
+    """Raise unless one of the binary files, a vocabulary, or both could be written to these paths."""
+    if binary is not None:
+        check_not_zip(binary)
+        check_target(binary, can_compress=False)
+    if vocab is not None:
+        check_not_zip(vocab)
+        check_target(vocab)
+    check_distinct([path for path in (binary, vocab) if path is not None])
 
 
 def check_words(words: Iterable[str]) -> None:
     """Raise ValueError for a word that Stanford's programs would misread."""
     for word in words:
-        if not re.fullmatch(r"[^ \t\r\n\v\f\0\ufeff]+", word) or len(word.encode()) > _MAX_WORD_BYTES:
+        if not _WORD.fullmatch(word) or len(word.encode()) > _MAX_WORD_BYTES:
             raise ValueError(
                 f"Stanford's programs cannot take the word {word[:60]!r}: they split at whitespace and stop at "
                 f"{_MAX_WORD_BYTES} bytes; replace it in the corpus or drop it with trim_rule"
             )
 
 
-def write_vocab(words: Mapping[str, int], path: PathLike) -> None:
-    """Write words and their counts, such as `counts.words`."""
-    check_words(words)
-    if "<unk>" in words:
-        warnings.warn("Stanford's glove writes no text for a vocabulary with <unk>; give it -binary 1", stacklevel=2)
-    with replacing(path) as draft, smart_open.open(draft, "wb") as file:
-        file.writelines(f"{word} {count}\n".encode() for word, count in words.items())
-
-
-def read_cooccurrence(path: PathLike, vocab: PathLike) -> Counts:
-    """The counts in a `cooccurrence.bin`, shuffled or not. Records of the same pair add up."""
-    words, size = read_vocab(vocab), os.path.getsize(path)
-    if not size or size % RECORD.itemsize:
-        raise ValueError(f"{path} has {size} bytes, not whole {RECORD.itemsize}-byte records; it is empty or cut short")
-    records = np.memmap(path, RECORD, "r")
-    rows, columns = records["row"] - 1, records["column"] - 1
-    if len(bad := np.flatnonzero((np.minimum(rows, columns) < 0) | (np.maximum(rows, columns) >= len(words)))):
+def _matrix_in(content: Content, words: int) -> csr_matrix:
+    data = content.whole()
+    if not len(data) or len(data) % RECORD.itemsize:
         raise ValueError(
-            f"{path}, record {bad[0] + 1}: ids {rows[bad[0]] + 1} and {columns[bad[0]] + 1} are not both among the "
-            f"{len(words)} words of {vocab}; pass the vocabulary it was counted with"
+            f"its {len(data)} bytes are not whole {RECORD.itemsize}-byte records; it is empty or cut short"
         )
-    matrix = coo_matrix((records["count"], (rows, columns)), shape=(len(words), len(words))).tocsr()
-    return Counts.from_matrix(matrix, words, words.values())
+    records = data.view(RECORD)
+    rows, columns, counts = records["row"], records["column"], records["count"]
+    is_known = (np.minimum(rows, columns) >= 1) & (np.maximum(rows, columns) <= words)
+    if not is_known.all():
+        bad = is_known.argmin()
+        raise ValueError(
+            f"record {bad + 1} has the ids {rows[bad]} and {columns[bad]}, but the vocabulary has {words} words; "
+            "pass the one that it was counted with"
+        )
+    is_count = (counts >= 0) & (counts <= np.finfo(np.float32).max)
+    if not is_count.all():
+        bad = is_count.argmin()
+        raise ValueError(f"record {bad + 1} has the count {counts[bad]}, so the file is damaged")
+    matrix = coo_matrix((counts, (rows - 1, columns - 1)), shape=(words, words)).tocsr()
+    matrix.eliminate_zeros()
+    return matrix
 
 
-def write_cooccurrence(counts: Counts, path: PathLike) -> None:
-    """Write records sorted by both ids, as `cooccur` does. `write_vocab(counts.words, ...)` gives their ids."""
-    _check_uncompressed(path)
-    matrix = counts.matrix
-    with replacing(path) as draft, open(draft, "wb") as file:
-        for start in range(0, matrix.nnz, _RECORDS_AT_ONCE):
-            cells = np.arange(start, min(start + _RECORDS_AT_ONCE, matrix.nnz))
-            records = np.empty(len(cells), RECORD)
-            records["row"] = np.searchsorted(matrix.indptr, cells, side="right")
-            records["column"], records["count"] = matrix.indices[cells] + 1, matrix.data[cells]
-            file.write(records.data)
+def _parameters_in(content: Content, words: int) -> np.ndarray:
+    """A `vectors.bin` as an array indexed by word or context, by word, and by the vector and then the bias."""
+    data = content.whole()
+    width, extra = divmod(len(data), 2 * words * np.dtype(np.float64).itemsize)
+    if extra or width < 2:
+        raise _not_parameters(words)
+    return data.view(np.float64).reshape(2, words, width)
 
 
-def read_parameters(path: PathLike, words: int) -> np.ndarray:
-    """Map a `vectors.bin` as (word or context, word, vector and then bias)."""
-    width, extra = divmod(os.path.getsize(path), 2 * words * 8)
-    if not extra and width >= 2:
-        parameters = np.memmap(path, np.float64, "r", shape=(2, words, width))
-        # Any other format of a fitting size shows as absurd magnitudes.
-        sample = abs(parameters[:, :: words // _ROWS_AT_ONCE + 1])
-        if ((sample < 1e6) & ((sample > 1e-50) | (sample == 0))).all():
-            return parameters
-    raise ValueError(
-        f"{path} is not a whole Stanford vectors.bin for {words} words; check that the vocabulary is its own. "
-        "For word2vec's binary format use KeyedVectors.load_word2vec_format(binary=True)"
+def _check_magnitudes(parameters: np.ndarray, words: int) -> None:
+    for side in parameters:
+        sizes = abs(side)
+        is_tiny = (sizes > 0) & (sizes < _SMALLEST_PARAMETER)
+        if is_tiny.any() or not (sizes < _LARGEST_PARAMETER).all():
+            raise _not_parameters(words)
+
+
+def _not_parameters(words: int) -> ValueError:
+    return ValueError(
+        f"it is not a whole Stanford vectors.bin for {words} words; check that the vocabulary is its own, "
+        "and that training did not end in NaN"
     )
 
 
-def write_parameters(model: "Glove", path: PathLike) -> None:
-    """Write a model's vectors and biases as `vectors.bin`. Word plus context vector is the one in `model.wv`."""
-    _check_uncompressed(path)
-    shift = (model.wv.vectors - (model.word_vectors + model.context_vectors)) / 2  # nonzero after flattening
-    with replacing(path) as draft, open(draft, "wb") as file:
-        for vectors, biases in (model.word_vectors, model.word_biases), (model.context_vectors, model.context_biases):
-            file.write(np.column_stack([vectors + shift, biases]).astype(np.float64).data)
-
-
-def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> "Glove":
-    """A `Glove.paper` model with the vectors and biases of a `vectors.bin`, ready to train further."""
-    from ..model import Glove
-
-    words = read_vocab(vocab)
-    parameters = read_parameters(path, len(words))
-    model = Glove.paper(vector_size=parameters.shape[2] - 1, **settings | {"tied": False})
+def _model_from(words: dict[str, int], vectors: np.ndarray, biases: np.ndarray, settings: dict[str, Any]) -> Glove:
+    """An untied `Glove.paper` model. The first axis of `vectors` and `biases` is word or context."""
+    model = Glove.paper(**settings | {"tied": False})
     model.set_vocabulary(words)
     assert model.weights is not None
-    model.weights.vectors[:], model.weights.scalars[..., BIAS] = parameters[..., :-1], parameters[..., -1]
+    model.weights.vectors[:] = vectors
+    model.weights.scalars[..., BIAS] = biases
     model.weights.seeded = True
     model.weights.expose(model.wv, np.arange(len(words)))
     return model
 
 
-def save_model(model: "Glove", path: PathLike, vocab: PathLike) -> None:
-    """Write `vectors.bin` and `vocab.txt`, which `load_model` and `glove -load-init-param 1` read."""
-    write_vocab(word_counts(model.wv), vocab)
-    write_parameters(model, path)
+def _write_words(words: Mapping[str, int], draft: Path) -> None:
+    check_words(words)
+    if "<unk>" in words:
+        warnings.warn("Stanford's glove writes no text for a vocabulary with <unk>; give it -binary 1", stacklevel=3)
+    with smart_open.open(draft, "wb") as file:
+        file.writelines(f"{word} {count}\n".encode() for word, count in words.items())
 
 
-def _check_uncompressed(path: PathLike) -> None:
-    if str(path).endswith(tuple(smart_open.compression.get_supported_extensions())):
-        raise ValueError(f"Stanford's binary files are not compressed; drop the last extension of {path}")
+def _write_records(matrix: csr_matrix, draft: Path) -> None:
+    with open(draft, "wb") as file:
+        for start in range(0, matrix.nnz, _RECORDS_AT_ONCE):
+            cells = np.arange(start, min(start + _RECORDS_AT_ONCE, matrix.nnz))
+            records = np.empty(len(cells), RECORD)
+            records["row"] = np.searchsorted(matrix.indptr, cells, side="right")
+            records["column"] = matrix.indices[cells] + 1
+            records["count"] = matrix.data[cells]
+            file.write(records.data)
+
+
+def _write_sides(model: Glove, draft: Path) -> None:
+    shift = (model.wv.vectors - (model.word_vectors + model.context_vectors)) / 2  # nonzero after flattening
+    sides = (model.word_vectors, model.word_biases), (model.context_vectors, model.context_biases)
+    with open(draft, "wb") as file:
+        for vectors, biases in sides:
+            file.write(np.column_stack([vectors + shift, biases]).astype(np.float64, order="C").data)

@@ -1,0 +1,148 @@
+"""The commands' flags. Nothing heavy is imported here."""
+
+import argparse
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from typing import Any, NamedTuple, NoReturn
+
+from .. import __version__
+from .._runtime.files import expand
+from ..formats.names import FORMAT_BY_EXTENSION, FORMATS
+from ..settings import COUNTING, PAPER, SETTINGS
+
+#: The settings that name a folder.
+FOLDER_SETTINGS = ("scratch_dir", "checkpoint_dir")
+
+_SETTINGS_OF = {
+    "train": tuple(SETTINGS),
+    "count": (*COUNTING, "seed", "workers", "encoding", "memory_limit", "scratch_dir", "sorted_vocab"),
+    "similar": (),
+    "compare": ("vector_size", "min_count", "workers", "seed", "encoding"),
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+
+class _Setting(NamedTuple):
+    kind: type
+    meaning: str
+    default: object
+
+
+def build_parser() -> ArgumentParser:
+    """The commands and their flags."""
+    parser = _Parser(prog="gensim-glove", description="Train, inspect and compare GloVe word vectors.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, add_flags, summary in (
+        ("train", _add_train, "Train vectors, and print some nearest neighbours."),
+        ("count", _add_count, "Count co-occurrences, to train on many times."),
+        ("similar", _add_similar, "Print the words nearest to a sum of words: king woman --minus man."),
+        ("compare", _add_compare, "Train GloVe, CBOW, skip-gram and an SVD, and print their times and scores."),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.add_argument("-v", "--verbose", action="store_true", help="log every stage")
+        add_flags(command)
+        _add_settings(command, _SETTINGS_OF[name])
+    return parser
+
+
+def chosen_settings(options: Namespace) -> dict[str, Any]:
+    """The command's settings that differ from the library's defaults."""
+    settings: dict[str, Any] = {"workers": os.cpu_count() or 1}
+    if getattr(options, "paper", False):
+        settings.update(PAPER)
+    settings.update(vars(options))
+    return {name: value for name, value in settings.items() if name in _SETTINGS_OF[options.command]}
+
+
+def _add_train(command: ArgumentParser) -> None:
+    by_extension = ", ".join(f"{name} for {extension}" for extension, name in FORMAT_BY_EXTENSION.items())
+    _add_corpus(command, required=False)
+    command.add_argument("-o", "--output", help="file to write the result to")
+    command.add_argument("--format", choices=FORMATS, help=f"default: {by_extension}, else gensim")
+    command.add_argument("--counts", help="train on these counts: from the count command, or Stanford's with --vocab")
+    command.add_argument(
+        "--vocab", help="Stanford's vocab.txt: read with --counts, else written with --format stanford"
+    )
+    command.add_argument("--pretrained", help="start known words from the vectors in this file")
+    _add_vector_reading(command)
+    command.add_argument("--keep-counts", action="store_true", help="put the matrix in a Gensim model, for train()")
+    _add_paper(command)
+
+
+def _add_count(command: ArgumentParser) -> None:
+    _add_corpus(command, required=True)
+    command.add_argument("-o", "--output", required=True, help="file to write the counts to")
+    command.add_argument("--vocab", help="write Stanford's formats: vocab.txt here, cooccurrence.bin to --output")
+    _add_paper(command)
+
+
+def _add_similar(command: ArgumentParser) -> None:
+    command.add_argument("vectors", help="a saved model, or GloVe's, word2vec's or Stanford's vectors")
+    command.add_argument("words", nargs="+")
+    command.add_argument("--minus", nargs="+", default=[], metavar="WORD", help="words to subtract")
+    command.add_argument("-n", "--topn", type=int, default=10, help="how many to print (default: 10)")
+    command.add_argument("--vocab", help="the vocab.txt of Stanford's vectors.bin")
+    command.add_argument("--limit", type=int, help="read only so many vectors from a vector file")
+    _add_vector_reading(command)
+
+
+def _add_compare(command: ArgumentParser) -> None:
+    _add_corpus(command, required=False)
+    command.add_argument("--pairs", action="append", metavar="FILE", help="word pairs with ratings; may be repeated")
+    command.add_argument("--rating-column", metavar="NAME", help="or its number, if pairs have several numeric columns")
+    command.add_argument("--analogies", action="append", metavar="FILE", help="four words a line; may be repeated")
+    command.add_argument("--vectors", action="append", default=[], metavar="FILE", help="score these vectors too")
+    _add_vector_reading(command)
+    command.add_argument("-o", "--output", help="save the table as .csv or .json")
+
+
+def _add_corpus(command: ArgumentParser, required: bool) -> None:
+    meaning = "files or folders, a document a line; - for standard input"
+    if required:
+        command.add_argument("corpus", nargs="+", help=meaning)
+    else:
+        command.add_argument("corpus", nargs="*", help=f"{meaning} (default: a sample from Gensim)")
+    command.add_argument("--lowercase", action="store_true", help="lower-case the text")
+    command.add_argument("--tokenize", action="store_true", help="split raw text with Gensim's tokeniser")
+
+
+def _add_vector_reading(command: ArgumentParser) -> None:
+    command.add_argument("--member", help="the file to read from a zip of vectors")
+    command.add_argument(
+        "--unicode-errors",
+        choices=("strict", "replace", "ignore", "backslashreplace"),
+        default="strict",
+        help="what to do with a vector's key that is not UTF-8 (default: strict)",
+    )
+
+
+def _add_paper(command: ArgumentParser) -> None:
+    command.add_argument("--paper", action="store_true", help="default to the paper's method")
+
+
+def _add_settings(command: ArgumentParser, names: Iterable[str]) -> None:
+    group = command.add_argument_group("settings", argument_default=argparse.SUPPRESS)
+    for name in names:
+        kind, meaning, default = _describe_setting(name)
+        if name == "workers":
+            default = "all cores"
+        if default is not None:
+            meaning += f" (default: {default})"
+        flag, meaning = "--" + name.replace("_", "-"), meaning.replace("%", "%%")
+        if kind is bool:
+            group.add_argument(flag, help=meaning, action=argparse.BooleanOptionalAction)
+        elif name in FOLDER_SETTINGS:
+            group.add_argument(flag, help=meaning, type=expand, metavar="FOLDER")
+        else:
+            group.add_argument(flag, help=meaning, type=kind, metavar=kind.__name__.upper())
+
+
+def _describe_setting(name: str) -> _Setting:
+    setting = SETTINGS[name]
+    return _Setting(setting.metadata["kind"], setting.metadata["meaning"], setting.default)

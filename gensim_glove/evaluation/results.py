@@ -1,0 +1,109 @@
+"""Scores, with their intervals."""
+
+import math
+import statistics
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+from scipy import stats
+
+from .tables import Table
+
+#: The parts into which a set of analogies may be divided. Their scores are named `<set> <part>`.
+SEMANTIC, SYNTACTIC = "semantic", "syntactic"
+
+_Z = 1.96  # for 95% intervals
+_MIN_PAIRS = 4  # fewer have no interval
+
+
+@dataclass(frozen=True)
+class Score:
+    """Accuracy or Spearman's correlation on one set.
+
+    Parameters
+    ----------
+    value : float
+        At most 1. NaN if the vocabulary covers too little of the set.
+    low, high : float
+        A 95% interval for the sampling of test items.
+    covered, total : int
+        How many items were scored, and how many there are.
+
+    Examples
+    --------
+    >>> score = Score(0.5, 0.4, 0.6, covered=90, total=100)
+    >>> print(score, score.coverage)
+    50.0 ±10.0 0.9
+    """
+
+    value: float
+    low: float
+    high: float
+    covered: int
+    total: int
+
+    @classmethod
+    def of_answers(cls, is_right: np.ndarray, total: int) -> Self:
+        """Accuracy, with Wilson's interval."""
+        covered = len(is_right)
+        if not covered:
+            return cls(math.nan, math.nan, math.nan, covered, total)
+        low, high = stats.binomtest(int(np.count_nonzero(is_right)), covered).proportion_ci(method="wilson")
+        return cls(float(is_right.mean()), float(low), float(high), covered, total)
+
+    @classmethod
+    def of_ranks(cls, ratings: np.ndarray, cosines: np.ndarray, total: int) -> Self:
+        """Spearman's rho. Its interval is Fisher's, with Bonett and Wright's variance for ranks."""
+        covered = len(ratings)
+        if covered < _MIN_PAIRS or len(set(ratings)) == 1 or len(set(cosines)) == 1:
+            return cls(math.nan, math.nan, math.nan, covered, total)
+        rho = float(stats.spearmanr(ratings, cosines).statistic)
+        centre = math.atanh(rho * (1 - 1e-12))
+        spread = _Z * math.sqrt((1 + rho**2 / 2) / (covered - 3))
+        return cls(rho, math.tanh(centre - spread), math.tanh(centre + spread), covered, total)
+
+    @property
+    def coverage(self) -> float:
+        """The share of items whose words all have vectors."""
+        return self.covered / self.total if self.total else 0.0
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the interval."""
+        return (self.high - self.low) / 2
+
+    def __str__(self) -> str:
+        if math.isnan(self.value):
+            return "not covered"
+        return f"{100 * self.value:.1f} ±{100 * self.margin:.1f}"
+
+
+class Scores(Table, dict[str, Score]):
+    """What `evaluate` returns: a dict that prints and saves as a table.
+
+    Parameters
+    ----------
+    scores : mapping
+        A `Score` for each set, by name.
+
+    Examples
+    --------
+    >>> scores = Scores(rare=Score(0.25, 0.2, 0.3, 90, 100), common=Score(0.75, 0.7, 0.8, 100, 100))
+    >>> scores.mean, scores.records()[0]["set"]
+    (0.5, 'rare')
+    """
+
+    @property
+    def mean(self) -> float:
+        """The mean value of the sets that are covered, not counting the semantic and syntactic parts."""
+        parts = {f"{name} {part}" for name in self for part in (SEMANTIC, SYNTACTIC)}
+        values = [score.value for name, score in self.items() if name not in parts and not math.isnan(score.value)]
+        return statistics.fmean(values) if values else math.nan
+
+    def records(self) -> list[dict[str, object]]:
+        return [{"set": name, **asdict(score)} for name, score in self.items()]
+
+    def cells(self) -> list[list[str]]:
+        rows = [[name, str(score), f"{score.covered} of {score.total}"] for name, score in self.items()]
+        return [["set", "score x 100", "covered"], *rows]

@@ -1,0 +1,91 @@
+"""The trainers that `compare` runs: GloVe, Word2Vec and an SVD."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+from scipy.sparse.linalg import svds
+
+from ..model import Glove
+from .corpora import PAPER_COUNTING, count_cooccurrence
+
+Keywords = Mapping[str, Any]
+
+#: Each system's trainer and the settings in which it differs from that trainer's defaults.
+SYSTEMS: Mapping[str, Keywords] = {
+    "GloVe": {"model": "glove"},
+    "CBOW": {"model": "word2vec", "window": 10, "sample": 1e-4, "alpha": 0.05},
+    "skip-gram": {"model": "word2vec", "sg": 1, "window": 10, "sample": 1e-4},
+    "SVD": {"model": "svd", "window": 10},
+}
+
+_SVD_CONTEXTS = 10_000  # as in the paper, the columns are the commonest words
+
+
+class Trained(NamedTuple):
+    """Vectors, how long they took if they were trained here, and how they were made."""
+
+    wv: KeyedVectors
+    seconds: float | None
+    description: str
+
+
+class System:
+    """A trainer with all its settings. Making one finds any mistake in them, before the long work starts."""
+
+    def __init__(self, name: str, settings: Keywords, shared: Keywords) -> None:
+        if not isinstance(settings, Mapping):
+            raise TypeError(f"system {name!r} must be settings, KeyedVectors or None, got {type(settings).__name__}")
+        self.settings = {**shared, **SYSTEMS.get(name, {}), **settings}
+        self.model = self.settings.pop("model", "glove")
+        if self.model not in _TRAINERS:
+            raise ValueError(f"the model of {name!r} must be one of {', '.join(_TRAINERS)}, got {self.model!r}")
+        model_class = Word2Vec if self.model == "word2vec" else Glove
+        model_class(**self.settings)
+
+    def train(self, corpus_file: str) -> Trained:
+        """Train and time the system."""
+        if self.model != "word2vec":
+            Glove([["warm", "up"]], min_count=1, epochs=1, backend="cpu")  # loading compiled code is not training
+        started = time.perf_counter()
+        wv, defaults = _TRAINERS[self.model](corpus_file, self.settings)
+        seconds = time.perf_counter() - started
+        shown = ", ".join(f"{name}={value}" for name, value in {**defaults, **self.settings}.items())
+        return Trained(wv, seconds, f"{self.model}({shown})")
+
+
+def _train_glove(path: str, settings: Keywords) -> tuple[KeyedVectors, Keywords]:
+    model = Glove(corpus_file=path, **settings)
+    return model.wv, {"window": model.window, "epochs": model.epochs}
+
+
+def _train_word2vec(path: str, settings: Keywords) -> tuple[KeyedVectors, Keywords]:
+    model = Word2Vec(corpus_file=path, **settings)
+    return model.wv, {"sg": model.sg, "window": model.window, "epochs": model.epochs, "negative": model.negative}
+
+
+def _train_svd(path: str, settings: Keywords) -> tuple[KeyedVectors, Keywords]:
+    """The paper's SVD-L. Words and contexts share the singular values equally, as in GloVe."""
+    counting = {**PAPER_COUNTING, **settings}
+    size = counting.pop("vector_size")
+    counts = count_cooccurrence(corpus_file=path, **counting)
+    matrix = counts.matrix[:, :_SVD_CONTEXTS].log1p()
+    rank = min(size, min(matrix.shape) - 1)
+    if rank < 1:
+        raise ValueError("an SVD needs at least two words")
+    left, values, _ = svds(matrix, rank, rng=settings["seed"])
+
+    wv = KeyedVectors(size)
+    wv.add_vectors(list(counts.words), np.pad(left * np.sqrt(values), ((0, 0), (0, size - rank))))
+    wv.expandos["count"] = np.array(list(counts.words.values()), np.int64)
+    return wv, {"contexts": matrix.shape[1]}
+
+
+#: Each gives the vectors, and those of its defaults that are worth showing.
+_TRAINERS: Mapping[str, Callable[[str, Keywords], tuple[KeyedVectors, Keywords]]] = {
+    "glove": _train_glove,
+    "word2vec": _train_word2vec,
+    "svd": _train_svd,
+}

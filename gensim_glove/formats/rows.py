@@ -1,0 +1,57 @@
+"""Keys and vectors, gathered a block at a time from a file of any format."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+_BLOCK_ROWS = 4096
+
+
+class Rows:
+    """The first vector of each key, up to `limit` of them."""
+
+    def __init__(self, limit: int | None = None) -> None:
+        self.key_to_index: dict[str, int] = {}
+        self.vectors = np.empty((0, 0), np.float32)
+        self.repeated: list[str] = []
+        self._limit = limit
+
+    @property
+    def seen(self) -> int:
+        """How many rows have been added, repeats included."""
+        return len(self.key_to_index) + len(self.repeated)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the limit has been reached."""
+        return len(self.key_to_index) == self._limit
+
+    def block_sizes(self) -> Iterator[int]:
+        """How many rows to add next, for as long as more are wanted."""
+        while not self.is_full:
+            yield _BLOCK_ROWS if self._limit is None else min(_BLOCK_ROWS, self._limit - len(self.key_to_index))
+
+    def add(self, keys: Sequence[str], vectors: np.ndarray) -> None:
+        """Add a block."""
+        key_to_index, fresh = self.key_to_index, []
+        for row, key in enumerate(keys):
+            if key in key_to_index:
+                self.repeated.append(key)
+            else:
+                key_to_index[key] = len(key_to_index)
+                fresh.append(row)
+        first_new = len(self.vectors)
+        # Growing in place means that there is never a second copy, and no header decides what is allocated.
+        self.vectors.resize((len(key_to_index), vectors.shape[1]), refcheck=False)
+        self.vectors[first_new:] = vectors[fresh]
+
+
+def decode_key(key: bytes, unicode_errors: str) -> str:
+    """A key as text, or a ValueError that says how to go on."""
+    try:
+        return key.decode("utf-8", unicode_errors)
+    except UnicodeDecodeError:
+        raise ValueError(
+            f"the key {key[:60]!r} is not UTF-8; pass unicode_errors='replace' or 'ignore' "
+            "(--unicode-errors on the command line)"
+        ) from None
