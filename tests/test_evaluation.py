@@ -91,6 +91,22 @@ def test_which_answers_are_right(c, d, nearest, accuracy):
     assert evaluate(keyed(vectors | {nearest: [0, 1.0, 1]}), "analogies.txt").mean == accuracy
 
 
+def test_intervals_allow_for_analogies_that_share_pairs():
+    """Sets made of 20 pairs out of many, of which half are sound; an analogy is right if both its pairs are."""
+    random = np.random.default_rng(0)
+    bases = random.normal(size=(200, 100))
+    partners = np.where(np.arange(200)[:, None] % 2, bases + 1, 9 * random.normal(size=(200, 100)))
+    wv = keyed({f"{side}{n}": vectors[n] for side, vectors in (("a", bases), ("b", partners)) for n in range(200)})
+    scores = []
+    for _ in range(40):
+        chosen = random.choice(200, 20, replace=False)
+        Path("set.txt").write_text("".join(f"a{i} b{i} a{j} b{j}\n" for i in chosen for j in chosen if i != j))
+        scores.append(evaluate(wv, "set.txt")["set"])
+    truth = np.mean([score.value for score in scores])
+    assert np.mean([score.low < truth < score.high for score in scores]) >= 0.85
+    assert np.mean([score.margin for score in scores]) < 3 * np.std([score.value for score in scores])
+
+
 def test_sets_that_are_not_covered():
     scores = evaluate(keyed({"x": [1.0, 0.0]}))
     assert math.isnan(scores.mean) and "not covered" in repr(scores)

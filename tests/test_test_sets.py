@@ -86,6 +86,8 @@ def test_an_ambiguous_rating_is_for_the_user_to_choose(wv, column):
         (TABS + "Total\t\t29.84\n", "line 7 "),
         (TABS + "a\tb\t7\t5\n", "line 7 "),
         ("A title\n\n" + TABS, "line 1 "),
+        ("A title\n" + SHAPES["pandas"], "line 1 "),
+        ("word1\tword2\tPOS\tscore\n" + table("\t{b}\tN\t{r}"), "only column 2"),
         (TABS + "a\tb\t1,234\n", "decimals or thousands"),
         ("a,b,7,5\nc,d,3,25\n", "rating could be in"),
         (table("p{n}\t{a}\t{b}\t{r}"), "words could be in"),

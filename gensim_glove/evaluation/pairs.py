@@ -10,6 +10,7 @@ from ..formats.streams import unpacked
 from .delimited import DELIMITERS, Line, read_lines
 
 _EXPECTED = "two words and a rating such as 7.5, in the same columns as the other lines"
+_EXPECTED_FIRST = f"the names of the columns, or {_EXPECTED}"
 _SAMPLE_LINES = 200
 _MAX_LABELS = 12
 
@@ -62,17 +63,11 @@ def read_pairs(path: PathLike, rating_column: str | int | None = None) -> list[P
         lines = read_lines(content)
         if not lines:
             raise ValueError("it has no pairs; put two words and a rating on each line")
-        rows = _split(lines)
-        header = rows.pop(0) if _starts_with_header(rows) else []
-        body = lines[1:] if header else lines
-        columns = _columns(header, rows)
-        if len(columns) < 3 or not any(column.is_numeric for column in columns):
-            raise body[0].is_not(_EXPECTED)
-
+        body, columns = _table(lines)
         ratings = _rating_column(columns, rating_column)
-        is_spoilt_pair = ratings.name and not ratings.name.isdecimal() and _SPOILT_RATING.search(ratings.name)
-        if is_spoilt_pair or (header and not ratings.name):
-            raise lines[0].is_not(f"the names of the columns, or {_EXPECTED}")
+        has_header = len(body) < len(lines)
+        if has_header and not _can_name_a_rating(ratings.name):
+            raise lines[0].is_not(_EXPECTED_FIRST)
         _check_commas(ratings)
         first, second = _word_columns(columns, ratings)
 
@@ -82,6 +77,29 @@ def read_pairs(path: PathLike, rating_column: str | int | None = None) -> list[P
                 raise line.is_not(_EXPECTED)
             pairs.append(Pair((one, other), _to_number(rating)))
     return pairs
+
+
+def _table(lines: list[Line]) -> tuple[list[Line], list[_Column]]:
+    """The lines below any header, and their columns."""
+    rows, header = _split(lines), []
+    if _starts_with_header(rows):
+        header = rows.pop(0)
+        is_title = len([name for name in header if name]) < 3
+        if is_title:
+            raise lines[0].is_not(_EXPECTED_FIRST)
+        lines = lines[1:]
+    for line, row in zip(lines, rows, strict=True):
+        if not any(map(_is_number, row)):
+            raise line.is_not(_EXPECTED)
+    columns = _columns(header, rows)
+    if len(columns) < 3 or not any(column.is_numeric for column in columns):
+        raise lines[0].is_not(_EXPECTED)
+    return lines, columns
+
+
+def _can_name_a_rating(name: str) -> bool:
+    """A first pair whose rating is missing or spoilt must not pass for a header. pandas names columns by number."""
+    return name.isdecimal() or not _SPOILT_RATING.search(name)
 
 
 def _split(lines: list[Line]) -> list[list[str]]:
@@ -164,6 +182,8 @@ def _word_columns(columns: list[_Column], ratings: _Column) -> list[_Column]:
     before_rating = [column for column in texts if column.position < ratings.position]
     named = [column for column in others if _WORD_NAME.fullmatch(column.name)]
     varied = [column for column in before_rating or texts if not column.is_label]
+    if len(named) == 1 and len(varied) == 1:
+        raise ValueError(f"only column {named[0]} has words; each line needs two")
     for candidates in others, named, texts, before_rating, varied:
         if len(candidates) == 2:
             return candidates

@@ -44,13 +44,16 @@ class Score:
     total: int
 
     @classmethod
-    def of_answers(cls, is_right: np.ndarray, total: int) -> Self:
-        """Accuracy, with Wilson's interval."""
+    def of_answers(cls, is_right: np.ndarray, word_pairs: np.ndarray, total: int) -> Self:
+        """Accuracy on analogies, with Wilson's interval. `word_pairs` numbers the two pairs in each."""
         covered = len(is_right)
         if not covered:
             return cls(math.nan, math.nan, math.nan, covered, total)
-        low, high = stats.binomtest(int(np.count_nonzero(is_right)), covered).proportion_ci(method="wilson")
-        return cls(float(is_right.mean()), float(low), float(high), covered, total)
+        accuracy, size = float(is_right.mean()), _effective_size(is_right, word_pairs)
+        pull = _Z**2 / size
+        centre = (accuracy + pull / 2) / (1 + pull)
+        spread = math.sqrt(pull * accuracy * (1 - accuracy) + pull**2 / 4) / (1 + pull)
+        return cls(accuracy, max(centre - spread, 0.0), min(centre + spread, 1.0), covered, total)
 
     @classmethod
     def of_ranks(cls, ratings: np.ndarray, cosines: np.ndarray, total: int) -> Self:
@@ -107,3 +110,14 @@ class Scores(Table, dict[str, Score]):
     def cells(self) -> list[list[str]]:
         rows = [[name, str(score), f"{score.covered} of {score.total}"] for name, score in self.items()]
         return [["set", "score x 100", "covered"], *rows]
+
+
+def _effective_size(is_right: np.ndarray, word_pairs: np.ndarray) -> float:
+    """How many independent questions these are worth. Those that share a word pair tend to be right together."""
+    residuals = is_right - is_right.mean()
+    independent_variance = residuals @ residuals
+    if not independent_variance:  # all right or all wrong, which shows nothing of how they go together
+        return min(len(is_right), len(np.unique(word_pairs)))
+    by_pair = np.bincount(word_pairs.ravel(), residuals.repeat(2))
+    clustered_variance = by_pair @ by_pair - independent_variance  # each question is in two clusters
+    return float(len(is_right) / max(clustered_variance / independent_variance, 1))

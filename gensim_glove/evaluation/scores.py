@@ -134,6 +134,7 @@ def _score_analogies(name: str, analogies: list[Analogy], vectors: np.ndarray, s
     is_covered = (rows != UNKNOWN).all(axis=1)
     is_right = np.zeros(len(analogies), bool)
     is_right[is_covered] = _answer(rows[is_covered], vectors, spellings.first_spelling)
+    word_pairs = np.unique(rows.reshape(-1, 2), axis=0, return_inverse=True)[1].reshape(-1, 2)
 
     is_syntactic = np.array([analogy.is_syntactic for analogy in analogies])
     parts = {}
@@ -142,7 +143,8 @@ def _score_analogies(name: str, analogies: list[Analogy], vectors: np.ndarray, s
     parts[name] = np.ones(len(analogies), bool)
     scores = Scores()
     for part, is_in_part in parts.items():
-        scores[part] = Score.of_answers(is_right[is_in_part & is_covered], int(np.count_nonzero(is_in_part)))
+        asked = is_in_part & is_covered
+        scores[part] = Score.of_answers(is_right[asked], word_pairs[asked], int(np.count_nonzero(is_in_part)))
     return scores
 
 

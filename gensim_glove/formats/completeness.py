@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 _MIN_EQUAL_MIRRORS = 16
+_MIN_EQUAL_MIRRORS_IF_SCANT = 3
 _NEIGHBOURING_ROWS = 1000
 _NEGLIGIBLE_CHANCE = 1e-9
 # Words that are always alone on their lines have no records, but only so many words are like that.
@@ -22,7 +23,7 @@ def check_complete(matrix: csr_matrix, frequencies: np.ndarray) -> None:
 
     if last_words and _lack_counts(last_words, totals, frequencies):
         evidence = f"the last {last_words:,} of the vocabulary's {words:,} words have no row"
-    elif unmirrored and _is_evidently_symmetric(mirrored):
+    elif unmirrored and _is_evidently_symmetric(mirrored, is_scant=matrix.sum() < frequencies.sum() / 2):
         evidence = f"the counts are symmetric, but {unmirrored:,} records lack their mirror image"
     elif unmirrored and unrecorded > max(_MAX_LONE_SHARE * words, _FEW_WORDS):
         evidence = f"{unrecorded:,} of the vocabulary's {words:,} words are in no record"
@@ -31,14 +32,19 @@ def check_complete(matrix: csr_matrix, frequencies: np.ndarray) -> None:
     raise ValueError(f"it is cut short, or the vocabulary is not its own: {evidence}; copy or count it again")
 
 
-def _is_evidently_symmetric(mirrored: csr_matrix) -> bool:
-    """Whether cells equal their mirror images, in more cases than one-sided counts would by chance."""
+def _is_evidently_symmetric(mirrored: csr_matrix, is_scant: bool) -> bool:
+    """Whether cells equal their mirror images, in more cases than one-sided counts would by chance.
+
+    Fewer cases will do if the counts are scant: fewer than even lines of two words would give.
+    """
     mirrored.sort_indices()
     cells, mirrors = mirrored.data, mirrored.T.tocsr().data
     unequal = np.count_nonzero(~np.isclose(cells, mirrors, rtol=1e-4, atol=0))
     # Pairs seen once each way are equal in one-sided counts too, and the diagonal is its own mirror image.
     diagonal = mirrored.diagonal()
     telling = np.count_nonzero(cells != 1) - np.count_nonzero(diagonal[diagonal != 1])
+    if is_scant and not unequal:
+        return bool(telling >= 2 * _MIN_EQUAL_MIRRORS_IF_SCANT)
     return bool(unequal <= 2 and telling >= 2 * _MIN_EQUAL_MIRRORS)  # cooccur may double one record
 
 

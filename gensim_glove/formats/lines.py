@@ -11,7 +11,7 @@ import re
 import numpy as np
 
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_ENOUGH_TO_SHOW_A_FORMAT = 3
+_ENOUGH_TO_SHOW_A_FORMAT = 10
 
 
 def has_tab(line: bytes) -> bool:
@@ -33,8 +33,11 @@ def count_values(line: bytes) -> int:
 def parse_line(line: bytes, width: int) -> tuple[bytes, np.ndarray]:
     """The key and the `width` values. The ValueError for any other line says what it has instead."""
     key, values = _split_at_tab(line) if has_tab(line) else _split_at_spaces(line, width)
-    if len(values) != width or not all(map(_NUMBER.fullmatch, values)):
+    if len(values) != width:
         raise ValueError(_describe(line))
+    for value in values:
+        if not _NUMBER.fullmatch(value):
+            raise ValueError(f"{value[:60]!r} stands where a number should")
     with np.errstate(over="ignore"):
         vector = np.array([float(value) for value in values], np.float32)
     if not np.isfinite(vector).all():
@@ -42,12 +45,12 @@ def parse_line(line: bytes, width: int) -> tuple[bytes, np.ndarray]:
     return key.rstrip(b" ") or key, vector
 
 
-def is_cut(line: bytes) -> bool:
-    """Whether a line stops inside its last number, as shown by the others having a fixed number of digits."""
-    if line[-1:].isspace():
+def is_cut(last_lines: list[bytes], width: int) -> bool:
+    """Whether the lines stop inside a number, as shown by all the others having a fixed count of digits."""
+    if last_lines[-1][-1:].isspace():
         return False
-    values = line.split()[1:]
-    if len(values) <= _ENOUGH_TO_SHOW_A_FORMAT:
+    values = [value for line in last_lines for value in line.split()[1:][-width:]]
+    if len(values) < _ENOUGH_TO_SHOW_A_FORMAT:
         return False
     for count_digits in _decimals, _significant_digits:
         *others, last = map(count_digits, values)
@@ -88,7 +91,7 @@ def _may_end_in_value(key: bytes, values: list[bytes]) -> bool:
 
 
 def _describe(line: bytes) -> str:
-    return f"it ends in {count_values(line)}: {line.strip()[:60]!r}"
+    return f"it has too many or too few: {line.strip()[:60]!r}"
 
 
 def _decimals(value: bytes) -> int:

@@ -45,8 +45,8 @@ def read_text(file: Iterable[bytes], rows: Rows, unicode_errors: str) -> None:
         block = list(itertools.islice(lines, wanted))
         if not block:
             break
-        last_number, last_line = block[-1]
-        if is_cut(last_line):
+        last_number = block[-1][0]
+        if is_cut([line for _, line in block[-_SAMPLE_LINES:]], layout.width):
             raise ValueError(f"line {last_number} is cut short inside its last number")
         keys, values = _parse_block(block, layout.width, unicode_errors)
         rows.add(keys, values if layout.width == layout.size else _word_plus_context(values, layout.size))
@@ -128,7 +128,7 @@ def _numbers_the_columns(line: bytes, width: int) -> bool:
 
 
 def _check_separation(sample: list[_Line], width: int) -> None:
-    """With no header to give the width, refuse keys that all seem to have taken in a value or an indent."""
+    """With no header to give the width, refuse keys that all seem to have taken in a value, an indent or quotes."""
     keys = []
     for _, line in sample:
         with contextlib.suppress(ValueError):  # reported later, with its line
@@ -139,10 +139,12 @@ def _check_separation(sample: list[_Line], width: int) -> None:
     are_decimals = all(re.fullmatch(_DECIMAL, key) for key in keys)
     are_values = are_decimals and any(key.startswith((b"-", b"0.")) for key in keys)  # unlike codes, such as 250.01
     are_indented = all(key[:1].isspace() and key.strip() for key in keys)
-    if hold_values or are_values or are_indented:
+    are_quoted = all(re.fullmatch(rb'".+"', key) for key in keys)
+    are_missing = not any(keys)
+    if hold_values or are_values or are_indented or are_quoted or are_missing:
         raise ValueError(
-            f"the keys would be like {keys[0][:60]!r}. Start each line with a key and then a space or a tab; or, if "
-            f"such keys are meant, add a first line with the number of vectors and their size, {width}"
+            f"the keys would be like {keys[0][:60]!r}. Start each line with a bare key and then a space or a tab; "
+            f"or, if such keys are meant, add a first line with the number of vectors and their size, {width}"
         )
 
 
