@@ -17,7 +17,7 @@ from llvmlite.binding import get_host_cpu_name
 from tabulate import tabulate
 
 from gensim_glove import Glove, evaluate
-from gensim_glove.corpus import GENSIM_DATA
+from gensim_glove.corpus.sample import GENSIM_DATA
 from gensim_glove.evaluation.scores import ANALOGIES, PAIRS
 
 SKIP_GRAM = {"sg": 1, "window": 10, "sample": 1e-4}

@@ -16,12 +16,16 @@ from typing import Any
 
 import numpy as np
 
-from gensim_glove import PAPER, Glove
+from gensim_glove import PAPER, count_cooccurrence
 from gensim_glove._runtime.resources import Resources
+from gensim_glove.settings import PAPER_COUNTING, Settings
 from gensim_glove.training.backends.batches import Batches
-from gensim_glove.training.loop import Schedule
-from gensim_glove.training.objective import GROUP, Cells, make_cells
-from gensim_glove.weights import padded
+from gensim_glove.training.cells import GROUP, Cells
+from gensim_glove.training.layout import padded
+from gensim_glove.training.pacing import full_pace
+from gensim_glove.training.problem import pose_problem
+from gensim_glove.training.schedule import Schedule
+from gensim_glove.weights import Weights
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import reference  # noqa: E402
@@ -29,17 +33,17 @@ import reference  # noqa: E402
 _CHECKED_BATCHES = 2
 
 
-def export(model: Glove, cells: Cells, table: np.ndarray, path: Path) -> None:
+def export(settings: Settings, cells: Cells, table: np.ndarray, path: Path) -> None:
     from gensim_glove.training.backends.tensorflow import TensorFlowBackend, tf
 
-    backend = TensorFlowBackend(cells, model.vector_size)
+    backend = TensorFlowBackend(cells, settings.weights.vector_size)
     backend.load(table, None)
     example = backend.batches.round(0), backend.batches.draws, np.float32(1), backend.batches.shuffle(0)
     path.write_text(backend.fit_round.experimental_get_compiler_ir(*map(tf.constant, example))(stage="stablehlo"))
     backend.close()
 
 
-def run(model: Glove, cells: Cells, table: np.ndarray, path: Path) -> None:
+def run(settings: Settings, cells: Cells, table: np.ndarray, path: Path) -> None:
     import jax
     from jax.extend.backend import get_backend
 
@@ -52,12 +56,15 @@ def run(model: Glove, cells: Cells, table: np.ndarray, path: Path) -> None:
         return program.execute([groups, draws, *jax.device_put([np.float32(rate), batches.shuffle(salt)]), weights])
 
     rounds = [jax.device_put(batches.round(number)) for number in range(cells.rounds)]
-    weights, schedule = jax.device_put(table.reshape(-1, table.shape[-1])), Schedule.of(model, None, None, None)
+    weights, schedule = (
+        jax.device_put(table.reshape(-1, table.shape[-1])),
+        Schedule.of(settings.training, None, None, None),
+    )
     random, seconds = np.random.default_rng(0), []
-    for epoch in range(model.epochs):
+    for epoch in range(schedule.epochs):
         started, losses = time.perf_counter(), []
         for done, number in enumerate(random.permutation(cells.rounds)):
-            rate = schedule.rate(epoch + done / cells.rounds)
+            rate = schedule.rate(epoch + done / cells.rounds, schedule.epochs)
             loss, weights = fit(rounds[number], weights, rate, int(random.integers(2**31)))
             losses.append(loss)
         loss = sum(map(float, losses)) / 2 / cells.size
@@ -65,12 +72,12 @@ def run(model: Glove, cells: Cells, table: np.ndarray, path: Path) -> None:
         print(f"epoch {epoch}: loss {loss:.5f}, {seconds[-1]:.3f} s")
     lanes = 8 * sum(map(cells.groups_in, range(cells.rounds)))
     print(f"{client.devices()[0].device_kind}: {lanes / np.median(seconds) / 1e6:.0f}M trained cells/s")
-    check(lambda groups: fit(jax.device_put(groups), weights, 0.2, 0), np.array(weights), batches, cells, model)
+    check(lambda groups: fit(jax.device_put(groups), weights, 0.2, 0), np.array(weights), batches, cells, settings)
 
 
-def check(fit: Any, table: np.ndarray, batches: Batches, cells: Cells, model: Glove) -> None:
+def check(fit: Any, table: np.ndarray, batches: Batches, cells: Cells, settings: Settings) -> None:
     """Compare the first batches of a round with the NumPy reference. The others lose their weight."""
-    lines, span = batches.round(1), padded(model.vector_size)
+    lines, span = batches.round(1), padded(settings.weights.vector_size)
     groups = lines.view(GROUP)[:, 0]
     order = np.arange(len(groups)) * batches.shuffle(0)[0] % len(groups)
     groups["weights"][order[_CHECKED_BATCHES * batches.size :]] = 0
@@ -103,13 +110,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args(arguments)
-    settings = {name: getattr(options, name) for name in ("vector_size", "epochs", "workers")}
-    model = Glove(**({**PAPER, "x_max": 10} if options.paper else {}) | settings)
-    model.build_vocab(corpus_file=options.corpus)
-    counts, started = model.build_cooccurrence(), time.perf_counter()
-    cells = make_cells(counts, model, model.weights.tied, Resources(model))
-    print("seconds on the host:", model.timings | {"cells": time.perf_counter() - started})
-    (export if options.action == "export" else run)(model, cells, model.weights.to_table(np.ones(1)), options.graph)
+    chosen = {name: getattr(options, name) for name in ("vector_size", "epochs", "workers")}
+    settings = Settings.of(({**PAPER, "x_max": 10} if options.paper else {}) | chosen)
+    counts = count_cooccurrence(corpus_file=options.corpus, **(PAPER_COUNTING if options.paper else {}))
+    weights = Weights.empty(options.vector_size, settings.weights.tied).grown(len(counts.words), settings.weights)
+
+    started, resources = time.perf_counter(), Resources().configure(options.workers, None, None)
+    cells = pose_problem(counts, weights, full_pace(options.epochs, 0), settings.objective, resources).cells
+    print(f"{time.perf_counter() - started:.1f} s on the host for the cells")
+    table = cells.layout.to_table(weights, np.ones(weights.words))
+    (export if options.action == "export" else run)(settings, cells, table, options.graph)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from .cooccurrence import Counts
+    from .counting import count_cooccurrence
     from .evaluation.comparison import compare
     from .evaluation.ratios import probability_ratios
     from .evaluation.scores import evaluate
@@ -14,7 +15,17 @@ if TYPE_CHECKING:
     from .model import Glove
     from .settings import PAPER
 
-__all__ = ["PAPER", "Counts", "Glove", "compare", "evaluate", "load_vectors", "probability_ratios", "save_vectors"]
+__all__ = [
+    "PAPER",
+    "Counts",
+    "Glove",
+    "compare",
+    "count_cooccurrence",
+    "evaluate",
+    "load_vectors",
+    "probability_ratios",
+    "save_vectors",
+]
 
 # Names load on first use, so that `gensim-glove --help` does not wait for Gensim and Numba.
 _MODULES = {
@@ -22,6 +33,7 @@ _MODULES = {
     "Counts": "cooccurrence",
     "Glove": "model",
     "compare": "evaluation.comparison",
+    "count_cooccurrence": "counting",
     "evaluate": "evaluation.scores",
     "load_vectors": "formats.vectors",
     "probability_ratios": "evaluation.ratios",

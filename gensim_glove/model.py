@@ -1,47 +1,66 @@
-"""`Glove`: Word2Vec's life cycle in front of the GloVe pipeline."""
+"""`Glove`: Word2Vec's life cycle in front of the GloVe pipeline.
 
-import difflib
+The stages take values and return values. This class decides when each runs, and is the only owner of a model's state.
+"""
+
+import contextlib
+import copy
+import operator
 import os
 import time
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
-from gensim.models import KeyedVectors
-from gensim.utils import call_on_class_only
+from gensim.models import KeyedVectors, Word2Vec
+from gensim.models.callbacks import CallbackAny2Vec as Callback
+from gensim.utils import PICKLE_PROTOCOL, SaveLoad, call_on_class_only
 from scipy.sparse import csr_matrix
 
-from . import stages
+from . import fine_tuning, persistence, projection, vocabulary
+from ._runtime.files import PathLike
 from ._runtime.resources import Resources
-from .cooccurrence import Counts
-from .corpus import TrimRule
-from .corpus.documents import check_dictionary, words_by_id
-from .persistence import Persistent
-from .settings import PAPER, SETTINGS, WORD2VEC_ONLY, Settings
-from .training.loop import Schedule
-from .vocabulary import (
-    WORD_BYTES,
-    NoWordsError,
-    check_keys,
-    explain_empty,
-    keep_chances,
-    select_words,
-    set_words,
-    word_counts,
+from .cooccurrence import Counts, Matrix
+from .corpus import Corpus, CorpusFile, TrimRule, WordsById
+from .corpus.bags import check_dictionary
+from .counting import AnyText, Update, apply_update, plan_update, read_text
+from .settings import (
+    ADDED_SINCE_FORMAT_1,
+    PAPER,
+    SETTINGS,
+    BackendName,
+    CountingSettings,
+    MachineSettings,
+    ObjectiveSettings,
+    ReadingSettings,
+    Settings,
+    TrainingSettings,
+    VocabularySettings,
+    WeightSettings,
+    document_settings,
 )
-from .weights import BIAS, Weights, weight_bytes
+from .training.checkpoint import Checkpoint, Progress, is_format_1, open_checkpoint
+from .training.job import Interruption, Job
+from .training.layout import training_bytes
+from .training.loop import open_trainer
+from .training.pacing import Backlog, choose_pace, full_pace
+from .training.problem import Problem, pose_problem
+from .training.schedule import Schedule
+from .training.trial import with_holds_set
+from .vocabulary import Keys, NoWordsError, Vocabulary
+from .weights import Weights
+from .word2vec import Word2VecOnly, set_aside
 
-_SMALLEST_TYPICAL = 0.05  # the median cell of text is above this at any usual window
-_RENAMED = {"size": "vector_size", "iter": "epochs"}  # Gensim 3's names
+if TYPE_CHECKING:
+    from distributed import Client
 
 
-class Glove(Settings, Persistent):
+class Glove(SaveLoad):
     """GloVe word vectors (Pennington, Socher and Manning, 2014), used as `gensim.models.Word2Vec` is.
 
-    >>> from gensim.test.utils import common_texts
-    >>> Glove(common_texts, vector_size=20, min_count=1).wv["computer"].shape
-    (20,)
+    Each setting is also an attribute, which may be changed between calls.
 
     Parameters
     ----------
@@ -50,126 +69,271 @@ class Glove(Settings, Persistent):
     corpus_file : path, URL, folder, or a list of them
         One document a line, compressed or not.
     vector_size : int, default 100, or the size of `pretrained`
-    alpha : float, default 0.025
-        The learning rate. The paper's alpha is `exponent`.
-    window : int, default 10
+        Dimensions of a vector.
     min_count : int, default 5, or 1 with a `dictionary`
+        Drop words rarer than this.
     dictionary : gensim.corpora.Dictionary, optional
         The words to keep, and the meaning of the ids in a bag-of-words corpus.
     pretrained : KeyedVectors, optional
         Known words start from these vectors, and `mu` holds them near.
     client : dask.distributed.Client, optional
         Read and count `corpus_file` on this cluster.
-    trim_rule, callbacks, compute_loss, comment
-        As in Word2Vec; the loss is always computed.
-    **settings
-        The other fields of `gensim_glove.settings.Settings`, listed in docs/api.md.
+    trim_rule : function, optional
+        Keeps or drops each word of the corpus given here, as in Word2Vec.
+    callbacks : sequence of gensim.models.callbacks.CallbackAny2Vec
+        Called while training on the corpus given here.
+    compute_loss : bool
+        Accepted for Word2Vec's sake; the loss is always computed.
+    comment : object, optional
+        Kept with the model.
+    {settings}
+    **word2vec_only
+        `sg`, `hs`, `negative`, `ns_exponent`, `cbow_mean`, `hashfxn`, `batch_words`, `null_word` and `shrink_windows`
+        have no effect, and a warning says so.
 
     Attributes
     ----------
     wv : KeyedVectors
         Word plus context vectors; after `flattening`, a linear function of those.
     counts : Counts or None
-        The matrix last trained on; `cooccurrence` gives it as a SciPy matrix.
+        The matrix that the model trains on; `cooccurrence` gives it as a SciPy matrix.
     losses : list of float
         For each epoch so far, the mean over cells of weight * error**2 / 2.
     timings : dict
         Seconds that each stage took when it last ran.
+
+    Examples
+    --------
+    >>> from gensim.test.utils import common_texts
+    >>> model = Glove(common_texts, vector_size=20, min_count=1)
+    >>> model
+    <Glove: 12 words, 20 dimensions, 10 epochs trained; min_count=1>
+    >>> model.wv["computer"].shape
+    (20,)
     """
 
     hs = negative = 0  # Word2Vec's output layers, which GloVe lacks; scripts test these before reading them
-    _texts: Sequence[stages.AnyText]  # what build_vocab read, until it is counted
+
+    _scanned: AnyText | None  # between scan_vocab and prepare_vocab
+    _texts: list[AnyText]  # what build_vocab read, until it is counted
 
     def __init__(
         self,
-        sentences: Any = None,
-        corpus_file: Any = None,
+        sentences: Corpus | None = None,
+        corpus_file: CorpusFile | None = None,
         vector_size: int | None = None,
-        alpha: float = Settings.alpha,
-        window: int = Settings.window,
+        alpha: float = TrainingSettings.alpha,
+        window: int = CountingSettings.window,
         min_count: int | None = None,
         *,
-        dictionary: Mapping[int, str] | None = None,
+        dictionary: WordsById | None = None,
         pretrained: KeyedVectors | None = None,
-        client: Any = None,
+        client: "Client | None" = None,
         trim_rule: TrimRule | None = None,
-        callbacks: Sequence[Any] = (),
+        callbacks: Sequence[Callback] = (),
         compute_loss: bool = False,
-        comment: Any = None,
-        **settings: Any,
+        comment: object = None,
+        max_vocab_size: int | None = VocabularySettings.max_vocab_size,
+        max_final_vocab: int | None = VocabularySettings.max_final_vocab,
+        sorted_vocab: bool = VocabularySettings.sorted_vocab,
+        symmetric: bool = CountingSettings.symmetric,
+        distance_weighting: bool = CountingSettings.distance_weighting,
+        sample: float | None = CountingSettings.sample,
+        repeat_weight: float = CountingSettings.repeat_weight,
+        x_max: float = ObjectiveSettings.x_max,
+        exponent: float = ObjectiveSettings.exponent,
+        unseen: float = ObjectiveSettings.unseen,
+        shrinkage: float = ObjectiveSettings.shrinkage,
+        thinning: bool = ObjectiveSettings.thinning,
+        adaptive: bool = ObjectiveSettings.adaptive,
+        tied: bool = WeightSettings.tied,
+        initial_accumulator: float = WeightSettings.initial_accumulator,
+        flattening: float = WeightSettings.flattening,
+        epochs: int = TrainingSettings.epochs,
+        min_alpha: float | None = TrainingSettings.min_alpha,
+        mu: float = TrainingSettings.mu,
+        accumulate: bool = TrainingSettings.accumulate,
+        seed: int = TrainingSettings.seed,
+        encoding: str = ReadingSettings.encoding,
+        workers: int = MachineSettings.workers,
+        backend: BackendName = MachineSettings.backend,
+        memory_limit: int | str | None = MachineSettings.memory_limit,
+        scratch_dir: PathLike | None = MachineSettings.scratch_dir,
+        checkpoint_dir: PathLike | None = MachineSettings.checkpoint_dir,
+        **word2vec_only: Unpack[Word2VecOnly],
     ) -> None:
+        self.__dict__.update(set_aside(word2vec_only))
         check_dictionary(dictionary)
-        if pretrained is not None and not isinstance(pretrained, KeyedVectors):
-            raise TypeError(f"pretrained must be KeyedVectors, such as model.wv; got {type(pretrained).__name__}")
+        fine_tuning.check_pretrained(pretrained, vector_size)
         if vector_size is None:
-            vector_size = Settings.vector_size if pretrained is None else pretrained.vector_size
-        if pretrained is not None and vector_size != pretrained.vector_size:
-            raise ValueError(f"vector_size is {vector_size} but pretrained has {pretrained.vector_size}; leave it out")
-        if min_count is None:
-            min_count = Settings.min_count if dictionary is None else 1
-        Settings.__init__(self, vector_size, window, min_count, alpha=alpha, **self._own_settings(settings))
-        self.check_settings()
+            vector_size = WeightSettings.vector_size if pretrained is None else pretrained.vector_size
+
+        self.encoding, self.seed = encoding, seed
+        self.min_count = self.effective_min_count = vocabulary.default_min_count(min_count, dictionary)
+        self.max_vocab_size, self.max_final_vocab, self.sorted_vocab = max_vocab_size, max_final_vocab, sorted_vocab
+        self.window, self.symmetric, self.distance_weighting = window, symmetric, distance_weighting
+        self.sample, self.repeat_weight = sample, repeat_weight
+        self.x_max, self.exponent, self.unseen = x_max, exponent, unseen
+        self.shrinkage, self.thinning, self.adaptive = shrinkage, thinning, adaptive
+        self.vector_size, self.tied = vector_size, tied
+        self.initial_accumulator, self.flattening = initial_accumulator, flattening
+        self.epochs, self.alpha, self.min_alpha, self.mu, self.accumulate = epochs, alpha, min_alpha, mu, accumulate
+        self.workers, self.backend = workers, backend
+        self.memory_limit, self.scratch_dir, self.checkpoint_dir = memory_limit, scratch_dir, checkpoint_dir
 
         self.dictionary, self.comment, self.compute_loss = dictionary, comment, compute_loss
-        self._pretrained, self._client = pretrained, client
-        self._resources: Resources | None = None
-        self.load = call_on_class_only  # type: ignore[method-assign]
+        self._pretrained = pretrained
         self.raw_vocab: Mapping[str, int] = {}
-        self.effective_min_count = min_count
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.timings: dict[str, float] = {}
-        self._scanned: stages.AnyText | None = None  # between scan_vocab and prepare_vocab
+        self._start_in_this_process(client)
         self._forget()
-        stages.resources_of(self)
+        self._fit_resources()
+        self.add_lifecycle_event("created", params=str(self))
+
         if sentences is not None or corpus_file is not None:
             self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
             self.train(callbacks=callbacks)
         elif trim_rule is not None or callbacks:
             warnings.warn("without a corpus, pass trim_rule to build_vocab and callbacks to train", stacklevel=2)
-        self.add_lifecycle_event("created", params=str(self))
+
+    # Other ways to make a model.
 
     @classmethod
     def paper(cls, *args: Any, **settings: Any) -> Self:
-        """Like `Glove(...)`, but by default with the paper's objective and Stanford's optimiser, and nothing more."""
+        """Make a model with the paper's objective and Stanford's optimiser, and nothing more.
+
+        Parameters
+        ----------
+        *args, **settings
+            As for `Glove`, but the defaults are those in `gensim_glove.PAPER`.
+
+        Returns
+        -------
+        Glove
+
+        Examples
+        --------
+        >>> from gensim.test.utils import common_texts
+        >>> Glove.paper(common_texts, min_count=1, epochs=5).x_max
+        100.0
+        """
         positional = ("sentences", "corpus_file", "vector_size", "alpha")[: len(args)]
-        return cls(*args, **{name: value for name, value in PAPER.items() if name not in positional} | settings)
+        defaults = {name: value for name, value in PAPER.items() if name not in positional}
+        return cls(*args, **defaults | settings)
 
     @classmethod
     def from_cooccurrence(
-        cls, matrix: Any, keys: Iterable[str] | None = None, *, callbacks: Sequence[Any] = (), **settings: Any
+        cls,
+        matrix: Matrix | Counts | PathLike,
+        keys: Keys | None = None,
+        *,
+        callbacks: Sequence[Callback] = (),
+        **settings: Any,
     ) -> Self:
-        """Train on a square matrix whose rows are `keys`, on `Counts`, or on the path of saved `Counts`."""
-        if isinstance(matrix, str | os.PathLike):
-            matrix = Counts.load(matrix)
-        if isinstance(matrix, Counts) == (keys is not None):
+        """Train on counts that exist already.
+
+        Parameters
+        ----------
+        matrix : square matrix, Counts, or the path of saved Counts
+            A matrix is sparse or dense, finite and not negative, and may be in any unit.
+        keys : list of str, or mapping
+            For a matrix, the word of each row; or a mapping between words and row numbers.
+        callbacks, **settings
+            As for `Glove`.
+
+        Returns
+        -------
+        Glove
+
+        Examples
+        --------
+        >>> model = Glove.from_cooccurrence([[0, 9, 1], [9, 0, 2], [1, 2, 0]], ["tea", "milk", "nails"], vector_size=2)
+        >>> model.wv.index_to_key
+        ['tea', 'milk', 'nails']
+        """
+        source = Counts.load(matrix) if isinstance(matrix, str | os.PathLike) else matrix
+        if isinstance(source, Counts) and keys is None:
+            counts = source
+        elif not isinstance(source, Counts) and keys is not None:
+            counts = Counts.from_matrix(source, keys)
+        else:
             raise TypeError("a matrix needs keys, one for each row; Counts bring their own")
-        counts = matrix if keys is None else Counts.from_matrix(matrix, keys)
-        for name, value in counts.settings.items():
-            if settings.get(name, value) != value:
-                raise ValueError(f"these counts were made with {name}={value}; count again to use {settings[name]}")
-        settings.update(counts.settings, symmetric=counts.symmetric)
-        # Probabilities and the like would weigh next to nothing, so they are read in units of their median.
-        unit = typical if not counts.settings and (typical := counts.typical_count()) < _SMALLEST_TYPICAL else 1.0
-        settings.setdefault("x_max", Settings.x_max * unit)
-        model = cls(**settings)
-        model.set_vocabulary(counts.words)
-        model.word_biases[:] = model.context_biases[:] = np.log(unit) / 2
+        model = cls(**counts.settings_to_train(settings))
+        model._set_vocabulary(Vocabulary.from_counts(counts.words))
         model.counts = counts
         model.train(callbacks=callbacks)
         return model
 
+    @classmethod
+    def from_parameters(
+        cls, words: Mapping[str, int], vectors: np.ndarray, biases: np.ndarray, **settings: Any
+    ) -> Self:
+        """Make a model of another GloVe trainer's parameters, ready to train further.
+
+        Parameters
+        ----------
+        words : dict
+            Each row's word and how often it occurs.
+        vectors : array of shape (2, words, vector_size)
+            Word vectors, and then context vectors.
+        biases : array of shape (2, words)
+        **settings
+            As for `Glove`.
+
+        Returns
+        -------
+        Glove
+
+        Examples
+        --------
+        >>> Glove.from_parameters({"tea": 7}, np.array([[[1, 0]], [[2, 5]]]), np.zeros((2, 1))).wv["tea"].tolist()
+        [3.0, 5.0]
+        """
+        vocabulary.check_keys(words)
+        settings.update(vector_size=np.shape(vectors)[-1], tied=False)
+        model = cls(**settings)
+        model._set_vocabulary(Vocabulary.from_counts(words))
+        model._set_weights(model._require_weights().with_parameters(vectors, biases))
+        model._is_users_space = True
+        return model
+
+    # The vocabulary.
+
     def build_vocab(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: CorpusFile | None = None,
         update: bool = False,
         progress_per: int = 10000,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
         **overrides: Any,
     ) -> None:
-        """Choose the words and give them weights. With `update`, add to the words and counts there are."""
+        """Read a corpus, choose its words and give them weights. `train()` can then count it without reading again.
+
+        Parameters
+        ----------
+        corpus_iterable, corpus_file, trim_rule
+            As for `Glove`.
+        update : bool
+            Add to the words and counts there are, rather than start afresh.
+        progress_per : int
+            Accepted for Word2Vec's sake.
+        keep_raw_vocab : bool
+            Leave the counts of all words in `raw_vocab`.
+        **overrides
+            `min_count`, `sample` or `dry_run`, as for `prepare_vocab`.
+
+        Examples
+        --------
+        >>> model = Glove(min_count=1)
+        >>> model.build_vocab([["tea", "with", "tea"]])
+        >>> model.build_vocab([["with", "milk"]], update=True)
+        >>> model.wv.index_to_key
+        ['tea', 'with', 'milk']
+        """
         self._check_update(update)
         totals = self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
         self.prepare_vocab(update, keep_raw_vocab, trim_rule, **overrides)
@@ -184,21 +348,55 @@ class Glove(Settings, Persistent):
         trim_rule: TrimRule | None = None,
         update: bool = False,
     ) -> None:
-        """`build_vocab` from a mapping of words to counts."""
-        check_keys(list(word_freq))
+        """Choose words from their counts, without a corpus.
+
+        Parameters
+        ----------
+        word_freq : dict
+            How often each word occurs.
+        corpus_count : int, optional
+            Kept as the attribute of that name.
+        keep_raw_vocab, trim_rule, update
+            As for `build_vocab`.
+
+        Examples
+        --------
+        >>> model = Glove()
+        >>> model.build_vocab_from_freq({"tea": 9, "nails": 2})
+        >>> model.wv.index_to_key
+        ['tea']
+        """
+        vocabulary.check_keys(word_freq)
         self.raw_vocab, self.corpus_count, self._scanned = word_freq, corpus_count or 0, None
         self.prepare_vocab(update, keep_raw_vocab, trim_rule)
 
     def scan_vocab(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: CorpusFile | None = None,
         progress_per: int = 10000,
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
-        """Read a corpus into `raw_vocab`, and return how many tokens and documents it has."""
-        self._scanned = text = stages.read(self, corpus_iterable, corpus_file, trim_rule)
+        """The first half of `build_vocab`: read a corpus into `raw_vocab`.
+
+        Parameters
+        ----------
+        corpus_iterable, corpus_file, trim_rule
+            As for `Glove`.
+        progress_per, workers
+            Accepted for Word2Vec's sake.
+
+        Returns
+        -------
+        tokens, documents : int
+
+        Examples
+        --------
+        >>> Glove().scan_vocab([["tea", "with", "milk"], ["tea"]])
+        (4, 2)
+        """
+        self._scanned = text = self._read(corpus_iterable, corpus_file, trim_rule)
         self.raw_vocab = text.tally.counts
         return text.tally.tokens, text.tally.documents
 
@@ -211,43 +409,106 @@ class Glove(Settings, Persistent):
         sample: float | None = None,
         dry_run: bool = False,
     ) -> dict[str, int]:
-        """Choose words from `raw_vocab`, and report on the choice."""
-        self._check_update(update)
-        raw, min_count, sample = self.raw_vocab, min_count or self.min_count, sample or self.sample
-        allowed = None if self.dictionary is None else set(words_by_id(self.dictionary).values())
-        kept, floor = select_words(raw, min_count, self, allowed, trim_rule)
-        if not dry_run:
-            if not kept and not update:
-                raise explain_empty(raw, floor, allowed is not None)
-            known = word_counts(self.wv) if update else {}
-            self.set_vocabulary({word: known.get(word, 0) + raw.get(word, 0) for word in known | kept}, update)
-            self.min_count, self.sample, self.effective_min_count = min_count, sample, floor
-            if self._scanned and self._scanned.tally.tokens:
-                self._texts = [*self._texts, self._scanned]
-            if not keep_raw_vocab:
-                self.raw_vocab, self._scanned = {}, None
-        counts = np.array(list(kept.values()), np.int64)
-        keep = keep_chances(counts, sample)
-        return {
-            "drop_unique": len(raw) - len(kept),
-            "retain_total": int(counts.sum()),
-            "num_retained_words": len(kept),
-            "downsample_unique": int((keep < 1).sum()),
-            "downsample_total": int(keep @ counts),
-        }
+        """The second half of `build_vocab`: choose words from `raw_vocab`.
 
-    def build_cooccurrence(self, corpus_iterable: Any = None, corpus_file: Any = None) -> Counts:
-        """Count without training: this corpus, or else what `build_vocab` read. The model keeps the result."""
-        self._require_weights()
-        given = corpus_iterable is not None or corpus_file is not None
-        texts = self._texts if self._texts and not given else [stages.read(self, corpus_iterable, corpus_file)]
-        self.counts, self._texts = stages.count(self, texts), []
-        return self.counts
+        Parameters
+        ----------
+        update, keep_raw_vocab, trim_rule
+            As for `build_vocab`.
+        min_count, sample : optional
+            New values for these settings.
+        dry_run : bool
+            Only report.
+
+        Returns
+        -------
+        dict
+            Word2Vec's report on the choice.
+
+        Examples
+        --------
+        >>> model = Glove()
+        >>> _ = model.scan_vocab([["tea", "with", "milk"], ["tea"]])
+        >>> model.prepare_vocab(min_count=2)["drop_unique"]
+        2
+        """
+        self._check_update(update)
+        tally, min_count, sample = self.raw_vocab, min_count or self.min_count, sample or self.sample
+        settings = Settings.of(vars(self) | {"min_count": min_count, "sample": sample})
+        selection = vocabulary.select_words(tally, settings.vocabulary, self.dictionary, trim_rule)
+        report = vocabulary.report_selection(selection, tally, settings.counting)
+        if dry_run:
+            return report
+
+        known = len(self.wv) if update else 0
+        if update:
+            self._extend_vocabulary(tally, selection.counts)
+        else:
+            vocabulary.check_selection(selection, tally)
+            self._set_vocabulary(Vocabulary.from_counts(selection.counts))
+        self.min_count, self.sample, self.effective_min_count = min_count, sample, selection.min_count
+        if self._scanned is None:
+            self._needs_text |= len(self.wv) > known
+        elif self._scanned.tally.tokens and not any(text is self._scanned for text in self._texts):
+            self._texts = [*self._texts, self._scanned]
+        if not keep_raw_vocab:
+            self.raw_vocab, self._scanned = {}, None
+        return report
+
+    def reset_from(self, other_model: "Glove | Word2Vec") -> None:
+        """Take a copy of another model's vocabulary, with fresh weights.
+
+        Parameters
+        ----------
+        other_model : Glove or Word2Vec
+
+        Examples
+        --------
+        >>> model = Glove()
+        >>> model.reset_from(Word2Vec([["tea", "with", "tea"]], min_count=1))
+        >>> model.wv.index_to_key
+        ['tea', 'with']
+        """
+        self._set_vocabulary(Vocabulary.of(other_model.wv))
+        self.corpus_count = other_model.corpus_count
+
+    # Counting and training.
+
+    def build_cooccurrence(
+        self, corpus_iterable: Corpus | None = None, corpus_file: CorpusFile | None = None
+    ) -> Counts:
+        """Count without training. A model that has trained adds the text to its counts, as `train` would.
+
+        Parameters
+        ----------
+        corpus_iterable, corpus_file : optional
+            As for `Glove`. By default, what `build_vocab` read.
+
+        Returns
+        -------
+        Counts
+            The model's new `counts`.
+
+        Examples
+        --------
+        >>> model = Glove(min_count=1)
+        >>> model.build_vocab([["tea", "with", "milk"]])
+        >>> model.build_cooccurrence()
+        Counts(3 x 3, symmetric)
+        """
+        projection.check_fit(self._require_weights(), self.wv)
+        settings, words = self._settings(), Vocabulary.of(self.wv)
+        has_corpus = corpus_iterable is not None or corpus_file is not None
+        texts = self._texts if self._texts and not has_corpus else [self._read(corpus_iterable, corpus_file)]
+        kept = self.counts if self.train_count and settings.training.accumulate else None
+        counts = self._counts_after(plan_update(kept, texts, words, settings))
+        self._set_counts(counts, has_corpus)
+        return counts
 
     def train(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: CorpusFile | None = None,
         total_examples: int | None = None,
         total_words: int | None = None,
         epochs: int | None = None,
@@ -257,52 +518,79 @@ class Glove(Settings, Persistent):
         queue_factor: int = 2,
         report_delay: float = 1.0,
         compute_loss: bool = False,
-        callbacks: Sequence[Any] = (),
+        callbacks: Sequence[Callback] = (),
         *,
-        accumulate: bool = False,
+        accumulate: bool | None = None,
     ) -> tuple[int, int]:
-        """Continue from the current weights, and return the effective and raw tokens times the epochs.
+        """Train on from the current weights.
 
-        A corpus replaces the kept matrix, or with `accumulate` is added to it. Without one, train on the kept
-        matrix and on any text that `build_vocab` has read since. Word2Vec's totals and queue sizes are not needed.
+        A corpus is added to the counts so far, except for documents that they have already. Calls that each bring a
+        small part of the text share the work of fitting the whole matrix, so a loop over batches is cheap.
+
+        Parameters
+        ----------
+        corpus_iterable, corpus_file : optional
+            As for `Glove`. Without one, train on the counts so far and on any text that `build_vocab` has read since.
+        epochs, start_alpha, end_alpha, accumulate : optional
+            For this call, in place of the settings `epochs`, `alpha`, `min_alpha` and `accumulate`.
+        callbacks : sequence of gensim.models.callbacks.CallbackAny2Vec
+        total_examples, total_words, word_count, queue_factor, report_delay, compute_loss
+            Accepted for Word2Vec's sake.
+
+        Returns
+        -------
+        effective, raw : int
+            The tokens that were counted and that were read, each times the epochs.
+
+        Examples
+        --------
+        >>> model = Glove([["tea", "with", "milk"]], min_count=1)
+        >>> model.train([["milk", "with", "tea", "please"]], epochs=2)
+        (6, 8)
         """
-        weights, started = self._require_weights(), time.perf_counter()
-        schedule = Schedule.of(self, epochs, start_alpha, end_alpha)
-        weights.absorb(self.wv)
-        given = corpus_iterable is not None or corpus_file is not None
-        kept = self.counts if accumulate or not given else None
-        if kept is None and (accumulate and self.train_count or not given and not self._texts):
-            raise RuntimeError("this model has no co-occurrence matrix: none was counted or saved; pass a corpus")
-        if kept is not None and list(kept.words) != self.wv.index_to_key:
-            raise ValueError("the words of wv no longer match the kept matrix; pass a corpus to count again")
-        texts = [stages.read(self, corpus_iterable, corpus_file)] if given else self._texts
-        effective, raw = stages.train(self, weights, texts, kept, schedule, callbacks or ()).tokens
+        started, has_corpus = time.perf_counter(), corpus_iterable is not None or corpus_file is not None
+        projection.check_fit(self._require_weights(), self.wv)
+        if self.checkpoint_dir is not None and is_format_1(self.checkpoint_dir, self.train_count):
+            self._go_on_as_in_format_1()
+        schedule = Schedule.of(self._settings().training, epochs, start_alpha, end_alpha)
+        kept = self._counts_to_keep(has_corpus, accumulate)
+        texts = [self._read(corpus_iterable, corpus_file)] if has_corpus else self._texts
+
+        has_schedule = (epochs, start_alpha, end_alpha) != (None, None, None)
+        job = self._interrupted_job(texts, schedule if has_schedule else None) or self._new_job(texts, kept, schedule)
+        with self._open_checkpoint(job) as checkpoint:
+            counts = self._counts_after(job.update, job.pace.is_whole, checkpoint)
+            with self._timed("cells"):
+                weights, objective = self._require_weights(), job.settings.objective
+                problem = pose_problem(counts, weights, job.pace, objective, self._fit_resources())
+            self._set_counts(counts, has_corpus)  # only now that they have proved trainable
+            with self._timed("train"):
+                self._fit(job, problem, checkpoint, callbacks or ())
+
         self.train_count += 1
         self.total_train_time += (seconds := time.perf_counter() - started)
-        self.add_lifecycle_event("train", msg=f"{schedule.epochs} epochs took {seconds:.1f}s")
-        return effective * schedule.epochs, raw * schedule.epochs
-
-    def reset_from(self, other_model: Any) -> None:
-        """Take a copy of the vocabulary of a Glove or Word2Vec model, with fresh weights."""
-        self.set_vocabulary(word_counts(other_model.wv))
-        self.corpus_count = other_model.corpus_count
+        self.add_lifecycle_event("train", msg=f"{job.schedule.epochs} epochs took {seconds:.1f}s")
+        raw = sum(text.tally.tokens for text in texts) if has_corpus else counts.origin.tokens
+        effective = raw * counts.origin.counted_tokens // max(counts.origin.tokens, 1)
+        return effective * job.schedule.epochs, raw * job.schedule.epochs
 
     def get_latest_training_loss(self) -> float:
-        """The sum of `losses` over the finished epochs of the latest `train` call."""
+        """Report on the latest `train` call.
+
+        Returns
+        -------
+        float
+            The sum of `losses` over its finished epochs.
+
+        Examples
+        --------
+        >>> model = Glove([["tea", "with", "milk"]], min_count=1, epochs=1)
+        >>> [model.get_latest_training_loss()] == model.losses
+        True
+        """
         return self.running_training_loss
 
-    def init_sims(self, replace: bool = False) -> None:
-        """Deprecated in Gensim, but still in many scripts."""
-        self.wv.init_sims(replace=replace)
-
-    def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Bytes that must stay in memory during training. Counts and cells can wait on disk, so are left out."""
-        words, report = vocab_size or len(self.wv), report or {}
-        tied = self.weights.tied if self.weights else self.tied and self.symmetric
-        anchored = self._pretrained is not None or (self.weights is not None and self.weights.anchors is not None)
-        report |= {"vocab": words * WORD_BYTES, "vectors": words * self.vector_size * 4}
-        report["weights"] = weight_bytes(words, self.vector_size, tied, anchored)
-        return report | {"total": sum(report.values())}
+    # What a model holds.
 
     @property
     def cooccurrence(self) -> csr_matrix | None:
@@ -322,53 +610,193 @@ class Glove(Settings, Persistent):
     @property
     def word_biases(self) -> np.ndarray:
         """b, of shape (words,)."""
-        return self._require_weights().scalars[0, :, BIAS]
+        return np.asarray(self._require_weights().biases[0])
 
     @property
     def context_biases(self) -> np.ndarray:
         """b~, which with tied weights is b."""
-        return self._require_weights().scalars[-1, :, BIAS]
+        return np.asarray(self._require_weights().biases[-1])
+
+    def merged_vectors(self) -> KeyedVectors:
+        """Join a fine-tuned model's vectors to the pretrained ones of all other words.
+
+        Returns
+        -------
+        KeyedVectors
+            New ones, with the pretrained words first.
+
+        Examples
+        --------
+        >>> general = Glove([["tea", "with", "milk"]], min_count=1).wv
+        >>> Glove([["tea", "bag"]], min_count=1, pretrained=general).merged_vectors().index_to_key
+        ['milk', 'with', 'tea', 'bag']
+        """
+        if self._pretrained is None:
+            raise ValueError("this model has no pretrained vectors: none were given or saved; use its wv")
+        return fine_tuning.merged(self._pretrained, self.wv)
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Compute the lengths of the vectors. Gensim has deprecated this, but many scripts still call it.
+
+        Parameters
+        ----------
+        replace : bool
+            Scale each vector to length 1, too.
+
+        Examples
+        --------
+        >>> Glove([["tea", "with", "milk"]], min_count=1).init_sims()
+        """
+        self.wv.init_sims(replace=replace)
+
+    def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
+        """Estimate what must stay in memory during training. Counts and cells can wait on disk, so are left out.
+
+        Parameters
+        ----------
+        vocab_size : int, optional
+            By default, that of the model.
+        report : dict, optional
+            Other items to include.
+
+        Returns
+        -------
+        dict
+            Bytes for "vocab", "vectors" and "weights", and their "total".
+
+        Examples
+        --------
+        >>> Glove().estimate_memory(1000)["vectors"]
+        400000
+        """
+        weights = self.weights or self._empty_weights()
+        report = (report or {}) | self._bytes_for(int(vocab_size or len(self.wv)), weights)
+        return report | {"total": sum(report.values())}
 
     def __str__(self) -> str:
         return f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
 
-    def _own_settings(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        """Refuse unknown keywords, and set aside those that only Word2Vec uses."""
-        for name in keywords.keys() - SETTINGS.keys() - set(WORD2VEC_ONLY):
-            likely = [_RENAMED[name]] if name in _RENAMED else difflib.get_close_matches(name, SETTINGS, 1)
-            raise TypeError(f"Glove has no setting {name!r}" + "".join(f"; did you mean {n!r}?" for n in likely))
-        if ignored := [name for name in WORD2VEC_ONLY if name in keywords]:
-            warnings.warn(f"these Word2Vec settings have no effect on Glove: {', '.join(ignored)}", stacklevel=3)
-            self.__dict__.update(
-                {name: keywords[name] for name in ignored if name not in ("hs", "negative", "hashfxn")}
-            )
-        return {name: value for name, value in keywords.items() if name in SETTINGS}
+    def __repr__(self) -> str:
+        state = f"{len(self.wv):,} words, {self.wv.vector_size} dimensions, {len(self.losses)} epochs trained"
+        unusual = [name for name, setting in SETTINGS.items() if getattr(self, name) != setting.default]
+        shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in unusual if name != "vector_size")
+        return f"<{type(self).__name__}: {'; '.join(filter(None, [state, shown]))}>"
+
+    # Saving and copying.
+
+    def save(
+        self,
+        fname_or_handle: PathLike | IO[bytes],
+        separately: list[str] | None = None,
+        sep_limit: int = 10 * 1024**2,
+        ignore: Collection[str] = frozenset(),
+        pickle_protocol: int = PICKLE_PROTOCOL,
+    ) -> None:
+        """Save the model. A failure leaves any earlier save as it was.
+
+        Parameters
+        ----------
+        fname_or_handle : path, URL or open binary file
+        separately : list of str, optional
+            Attributes that get side files whatever their size.
+        sep_limit : int
+            Arrays of so many elements go into side files, whose names begin with the path.
+        ignore : collection of str
+            What to leave out. "cooccurrence" and "pretrained" are large, and serve only for training on more text.
+        pickle_protocol : int
+
+        Examples
+        --------
+        >>> Glove([["tea", "with", "milk"]], min_count=1).save("drinks.model", ignore=["cooccurrence"])
+        """
+        self.add_lifecycle_event("saving", fname_or_handle=str(fname_or_handle), ignore=sorted(ignore))
+        apart = [vars(self).get(name) for name in separately or ()]
+        options = persistence.SaveOptions(apart, sep_limit, pickle_protocol)
+        persistence.save_file(type(self), persistence.to_fields(vars(self), ignore), fname_or_handle, options)
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
+        """Open a model that this or an earlier release saved. It is a pickle, so open only files that you trust.
+
+        Parameters
+        ----------
+        fname : path or URL
+        mmap : "r" or "c", optional
+            Map the side files into memory. They are copied only if the model trains again.
+
+        Returns
+        -------
+        Glove
+
+        Examples
+        --------
+        >>> Glove([["tea", "with", "milk"]], min_count=1).save("drinks.model")
+        >>> len(Glove.load("drinks.model").wv)
+        3
+        """
+        model = persistence.load_file(fname, mmap, super().load)
+        if not isinstance(model, cls):
+            raise AttributeError(f"{fname} holds a {type(model).__name__}; use {type(model).__name__}.load instead")
+        return model
+
+    def __getstate__(self) -> persistence.Envelope:
+        return persistence.seal(persistence.to_fields(vars(self), with_text=True))
+
+    def __setstate__(self, envelope: persistence.Envelope) -> None:
+        if persistence.needs_side_files(envelope):
+            self._envelope = envelope  # Gensim's `load` goes on to `_load_specials`, which is told where they are
+        else:
+            self._restore(persistence.unseal(envelope))
+
+    def _load_specials(self, fname: str, mmap: str | None, *_: object) -> None:
+        if "wv" not in vars(self):
+            envelope = self.__dict__.pop("_envelope")
+            self._restore(persistence.unseal(envelope, persistence.side_files_prefix(envelope, fname), mmap))
+
+    def _save_specials(self, *_: object) -> list[Any]:
+        """Gensim calls this when it saves an object that holds a model. Our envelope has all the arrays."""
+        return []
+
+    def _restore(self, fields: persistence.Fields) -> None:
+        self._start_in_this_process(client=None)
+        self.__dict__.update(persistence.from_fields(fields))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        other = memo[id(self)] = object.__new__(type(self))
+        other._restore(copy.deepcopy(persistence.to_fields(vars(self)), memo))
+        other._client, other.scratch_dir = self._client, self.scratch_dir
+        other._texts, other._scanned, other._needs_text = self._texts, self._scanned, self._needs_text
+        return other
+
+    # The state, and the few ways in which it changes.
+
+    def _start_in_this_process(self, client: "Client | None") -> None:
+        self.load = call_on_class_only  # type: ignore[method-assign]
+        self._client = client
+        self._resources = Resources()
+        self._scanned, self._texts = None, []
+        self._interrupted: Interruption | None = None
+        self._abandoned_calls = 0  # interrupted under a checkpoint, and not continued
 
     def _forget(self) -> None:
-        self.wv = KeyedVectors(self.vector_size)
+        self.wv = KeyedVectors(self._settings().weights.vector_size)
         self.wv.vectors_lockf = np.ones(1, np.float32)
         self.weights: Weights | None = None
-        self.counts = None
-        self._texts = []
+        self.counts: Counts | None = None
         self.losses: list[float] = []
+        self._projection: projection.Projection | None = None
+        self._is_users_space = False  # whether the user supplied any vector; such a space is never flattened
+        self._backlog = Backlog()
+        self._vocabulary_grows = False  # whether it has been updated
+        self._needs_text = False  # whether there are words whose text the model neither holds nor has counted
+        self._texts = []
 
-    def set_vocabulary(self, counts: Mapping[str, int], update: bool = False) -> None:
-        """Give every word a row. With `update`, the words there are come first in `counts` and keep theirs."""
-        stages.resources_of(self, len(counts))
-        if update:
-            self._require_weights().absorb(self.wv)
-        else:
-            self._forget()
-        self.weights = self.weights or Weights(self.vector_size, self.tied and self.symmetric)
-        new_rows = np.arange(len(self.wv), len(counts))
-        self.weights.grow(list(counts)[len(self.wv) :], self, self._pretrained)
-        set_words(self.wv, counts)
-        self.weights.expose(self.wv, new_rows)
-        self.counts = self.counts and self.counts.with_words(dict(counts))
+    def _settings(self) -> Settings:
+        return Settings.of(vars(self))
 
-    def _check_update(self, update: bool) -> None:
-        if update and not len(self.wv):
-            raise NoWordsError("update=True needs an earlier vocabulary; call build_vocab without it first")
+    def _empty_weights(self) -> Weights:
+        settings = self._settings()
+        return Weights.empty(settings.weights.vector_size, settings.weights.tied and settings.counting.symmetric)
 
     def _require_weights(self) -> Weights:
         if self.weights is not None:
@@ -376,3 +804,250 @@ class Glove(Settings, Persistent):
         if len(self.wv):
             raise ValueError("wv was replaced by vectors that this model did not make; pass them as pretrained=")
         raise NoWordsError("you must first build vocabulary before training the model: call build_vocab")
+
+    def _check_update(self, update: bool) -> None:
+        if update and not len(self.wv):
+            raise NoWordsError("update=True needs an earlier vocabulary; call build_vocab without it first")
+
+    def _set_vocabulary(self, words: Vocabulary) -> None:
+        fine_tuning.check_pretrained(self._pretrained, self.vector_size)
+        weights = self._empty_weights()
+        self._fit_resources(len(words), weights)
+        found = self._look_up(words.keys)
+        scaling = None if found is None else fine_tuning.scaling_for(found, words.keys)
+        self._forget()
+        self.weights, self._projection = weights, scaling
+        self._add_rows(words, found)
+
+    def _extend_vocabulary(self, tally: Mapping[str, int], chosen: Mapping[str, int]) -> None:
+        projection.check_fit(self._require_weights(), self.wv)
+        known = Vocabulary.of(self.wv)
+        words = known.extended(tally, chosen)
+        self._fit_resources(len(words))
+        found = self._look_up(words.keys[len(known) :])
+        if self.counts is not None and self.counts.has_rows_of(known):
+            self.counts = self.counts.with_words(words.word_counts())
+        self._add_rows(words, found)
+        self._vocabulary_grows = True
+
+    def _look_up(self, keys: list[str]) -> np.ndarray | None:
+        return None if self._pretrained is None or not keys else fine_tuning.look_up(keys, self._pretrained)
+
+    def _add_rows(self, words: Vocabulary, found: np.ndarray | None) -> None:
+        """Give weights to the `words` after those in `wv`, starting from any pretrained vectors `found` for them."""
+        wv, known, settings = self.wv, len(self.wv), self._settings()
+        wv.index_to_key, wv.key_to_index, wv.expandos["count"] = words.keys, words.rows, words.counts
+        wv.allocate_vecattrs()
+        if 1 < len(wv.vectors_lockf) == known:  # one lock a word: new words must not inherit those of the first rows
+            wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(words) - known), constant_values=1)
+        self.weights = self._require_weights().grown(len(words), settings.weights)
+        self._show(np.arange(len(words)) >= known)
+        if found is not None:
+            self.weights = fine_tuning.anchored(self.weights, found, self._projection, settings.training.mu)
+            np.copyto(wv.vectors[known:], found, where=found.any(axis=1, keepdims=True))
+            self._is_users_space = True
+
+    def _set_weights(self, weights: Weights) -> None:
+        before, self.weights = self._require_weights(), weights
+        if weights is not before:
+            self._show(weights.rows_unlike(before))
+
+    def _set_projection(self, new: projection.Projection | None) -> None:
+        if new != self._projection:
+            self._projection = new
+            self._show(np.ones(len(self.wv), bool))
+
+    def _show(self, rows: np.ndarray) -> None:
+        """Renew the marked rows of `wv`."""
+        if rows.any():
+            self.wv.vectors = projection.renewed(self.wv.vectors, rows, self._require_weights(), self._projection)
+            self.wv.norms = None
+
+    def _adopt_edits(self) -> None:
+        """Make the weights follow any vectors that the user has written into `wv`."""
+        projection.check_fit(self._require_weights(), self.wv)
+        weights = projection.with_edits(self._require_weights(), self.wv.vectors, self._projection)
+        self._is_users_space |= weights is not self.weights
+        self.weights = weights
+
+    def _set_counts(self, counts: Counts, from_corpus: bool) -> None:
+        self.counts, self._texts = counts, []
+        self._needs_text &= not from_corpus
+
+    @property
+    def _locks(self) -> np.ndarray:
+        return np.array(self.wv.vectors_lockf, np.float32)
+
+    def _bytes_for(self, words: int, like: Weights) -> dict[str, int]:
+        is_anchored = self._pretrained is not None or like.anchors is not None
+        return {
+            "vocab": words * vocabulary.WORD_BYTES,
+            "vectors": words * like.vector_size * 4,
+            "weights": training_bytes(words, like.vector_size, like.tied, is_anchored),
+        }
+
+    def _fit_resources(self, words: int | None = None, like: Weights | None = None) -> Resources:
+        """Follow the settings, which scripts may have changed, leaving room for so many words with such weights."""
+        words, like = words or len(self.wv), like or self.weights or self._empty_weights()
+        needed, machine = sum(self._bytes_for(words, like).values()), MachineSettings.of(vars(self))
+        self._resources.configure(machine.workers, machine.memory_bytes, machine.scratch_dir, reserved=needed)
+        if needed > self._resources.limit:
+            raise MemoryError(
+                f"the weights of {words:,} words at {like.vector_size} dimensions need {needed / 1e6:,.1f} MB, but "
+                f"memory_limit is {self._resources.limit / 1e6:,.1f} MB; raise it or min_count, or lower vector_size "
+                "or max_final_vocab"
+            )
+        return self._resources
+
+    # The stages of a call.
+
+    @contextlib.contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.timings[stage] = time.perf_counter() - started
+
+    def _read(
+        self, sentences: Corpus | None, corpus_file: CorpusFile | None, trim_rule: TrimRule | None = None
+    ) -> AnyText:
+        extras: dict[str, Any] = {"dictionary": self.dictionary, "trim_rule": trim_rule, "client": self._client}
+        with self._timed("read"):
+            return read_text(sentences, corpus_file, self._settings(), self._fit_resources(), **extras)
+
+    def _counts_to_keep(self, has_corpus: bool, accumulate: bool | None) -> Counts | None:
+        """The counts that a `train` call starts from. Raises RuntimeError if it could not do what is asked."""
+        if self._needs_text and not has_corpus:
+            raise RuntimeError(
+                "the model does not have the text of its newest words, which is never saved; pass a corpus"
+            )
+        lost_counts = accumulate and self.train_count > 0
+        no_text = not has_corpus and not self._texts
+        if self.counts is None and (lost_counts or no_text):
+            raise RuntimeError("this model has no co-occurrence matrix: none was counted or saved; pass a corpus")
+        keeps = self.accumulate if accumulate is None else accumulate
+        return self.counts if keeps or not has_corpus else None
+
+    def _go_on_as_in_format_1(self) -> None:
+        """A checkpoint of 0.1.0 ends as it would have there, so nothing newer is switched on."""
+        self.__dict__.update(ADDED_SINCE_FORMAT_1)
+        if self._pretrained is not None:
+            self.weights, self._projection = fine_tuning.as_in_format_1(self._require_weights(), self.wv.vectors), None
+            self._show(self.weights.evidence == 0)
+
+    def _interrupted_job(self, texts: list[AnyText], schedule: Schedule | None) -> Job | None:
+        """The job that was stopped under a checkpoint, if this call asks for the same and nothing has changed."""
+        stopped, self._interrupted = self._interrupted, None
+        if stopped is None:
+            return None
+        self._adopt_edits()
+        if stopped.is_continued_by(texts, schedule, self._settings(), self._require_weights()):
+            return replace(stopped.job, settings=self._settings())
+        self._abandoned_calls += 1
+        return None
+
+    def _new_job(self, texts: list[AnyText], kept: Counts | None, schedule: Schedule) -> Job:
+        settings, words = self._settings(), Vocabulary.of(self.wv)
+        update = plan_update(kept, texts, words, settings)
+        pace = full_pace(schedule.epochs, update.tokens)
+        if settings.training.accumulate:
+            pace = choose_pace(self._backlog, schedule.epochs, update, expected_tokens=self.corpus_total_words)
+        job = Job(update, schedule, pace, settings, epochs_before=len(self.losses))
+        if pace.passes or self.checkpoint_dir is not None:
+            self._adopt_edits()
+        return job if self.checkpoint_dir is None else job.identified(self._require_weights(), self.wv.vectors_lockf)
+
+    @contextlib.contextmanager
+    def _open_checkpoint(self, job: Job) -> Iterator[Checkpoint | None]:
+        if self.checkpoint_dir is None:
+            yield None
+            return
+        with open_checkpoint(self.checkpoint_dir, self.train_count + self._abandoned_calls, job.identity) as checkpoint:
+            try:
+                yield checkpoint
+            except BaseException:
+                self._interrupted = Interruption(job, self._require_weights())
+                raise
+
+    def _counts_after(self, update: Update, is_final: bool = True, checkpoint: Checkpoint | None = None) -> Counts:
+        if not update.has_news and update.base is not None:
+            return update.base
+        with self._timed("count"):
+            return apply_update(
+                update,
+                self._settings(),
+                self._fit_resources(),
+                vocabulary_grows=self._vocabulary_grows and self.accumulate,
+                is_final=is_final,
+                remembered=checkpoint.counts if checkpoint else operator.call,
+            )
+
+    def _fit(
+        self, job: Job, problem: Problem | None, checkpoint: Checkpoint | None, callbacks: Sequence[Callback]
+    ) -> None:
+        """Run a job's epochs, with its callbacks. The weights reach the model only when someone may read them."""
+        if problem is not None:
+            self.weights = with_holds_set(problem.prepare(self._require_weights()), problem, job)
+        trainer = open_trainer(problem, job, self._require_weights().vector_size)
+        self._backlog = replace(self._backlog, passes_owed=None)  # so that, if this call fails, the next fits all
+
+        def publish() -> None:
+            self._set_weights(trainer.unload(self._require_weights()))
+
+        def notify(hook: str) -> None:
+            if callbacks:
+                publish()
+                weights, locks = self.weights, self._locks
+                for callback in callbacks:
+                    getattr(callback, hook)(self)
+                self._adopt_edits()
+                if self.weights is not weights or not np.array_equal(self._locks, locks):
+                    trainer.load(self._require_weights(), self._locks)
+
+        def record(losses: list[float]) -> None:
+            self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
+            if len(losses) == job.schedule.epochs:
+                publish()
+                self._flatten(job, problem)
+                self._backlog = job.pace.backlog
+
+        with contextlib.closing(trainer):
+            try:
+                record(losses := [])
+                notify("on_train_begin")
+                if checkpoint:
+                    record(losses := self._resume(checkpoint))
+                trainer.load(self._require_weights(), self._locks)
+                for epoch in range(len(losses), job.schedule.epochs):
+                    notify("on_epoch_begin")
+                    loss = trainer.run_epoch(epoch)
+                    latest = self.losses[-1] if self.losses else 0.0
+                    record(losses := [*losses, latest if loss is None else loss])
+                    notify("on_epoch_end")
+                    if checkpoint:
+                        publish()
+                        checkpoint.save(self._progress(losses))
+                notify("on_train_end")
+            finally:
+                publish()  # Ctrl-C keeps what was learned
+
+    def _progress(self, losses: list[float]) -> Progress:
+        return Progress(losses, self._require_weights(), self._locks, self._projection, self._is_users_space)
+
+    def _resume(self, checkpoint: Checkpoint) -> list[float]:
+        """Go to the last state in the checkpoint, and return the losses of the epochs that led to it."""
+        progress = checkpoint.restore(self._progress([]))
+        self._set_weights(progress.weights)
+        self._set_projection(progress.projection)
+        self.wv.vectors_lockf, self._is_users_space = progress.locks, progress.is_users_space
+        return progress.losses
+
+    def _flatten(self, job: Job, problem: Problem | None) -> None:
+        """Flatten after a first training and after the text has grown. Otherwise untouched words stay as they are."""
+        weights, power = self._require_weights(), job.settings.weights.flattening
+        is_due = job.pace.is_whole and (not self.train_count or job.pace.is_growth)
+        is_free = not self._is_users_space and (self._locks == 1).all()
+        if problem and power and is_due and is_free and projection.is_worth_flattening(weights, problem.cells.size):
+            self._set_projection(projection.flattening(weights, power))
+
+
+document_settings(Glove)

@@ -1,130 +1,273 @@
-"""Every setting of a model: its default, its meaning and the values it may take."""
+"""Every setting: its default, its meaning and the values it may take.
+
+A model's settings are plain attributes, which scripts may change. Each stage gets a frozen, checked snapshot of those
+that concern it. The command line's flags and the list in `help(Glove)` are made from the fields below.
+"""
 
 import codecs
+import inspect
 import math
 import numbers
+import os
 import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal, Self, get_args
 
-BACKENDS = ("auto", "cpu", "tensorflow")
+BackendName = Literal["auto", "cpu", "tensorflow"]
 
 #: The settings that switch off every departure from Pennington, Socher and Manning (2014).
-PAPER: MappingProxyType[str, Any] = MappingProxyType({
-    "alpha": 0.05, "min_alpha": None, "initial_accumulator": 400.0, "epochs": 50, "x_max": 100.0,
-    "sample": 0.0, "repeat_weight": 1.0, "unseen": 0.0, "shrinkage": 0.0, "tied": False, "thinning": False,
-    "flattening": 0.0,
-})  # fmt: skip
+PAPER: Mapping[str, Any] = MappingProxyType(
+    {
+        "alpha": 0.05,
+        "min_alpha": None,
+        "initial_accumulator": 400.0,
+        "epochs": 50,
+        "x_max": 100.0,
+        "sample": 0.0,
+        "repeat_weight": 1.0,
+        "unseen": 0.0,
+        "shrinkage": 0.0,
+        "tied": False,
+        "thinning": False,
+        "flattening": 0.0,
+        "adaptive": False,
+    }
+)
 
-#: The settings that decide the matrix, and so cannot change once it is counted.
-COUNTING = (
-    "window", "symmetric", "distance_weighting", "sample", "repeat_weight", "min_count", "max_vocab_size",
-    "max_final_vocab",
-)  # fmt: skip
+#: The settings that name a place on one machine.
+FOLDER_SETTINGS = ("scratch_dir", "checkpoint_dir")
 
-#: The settings that decide what is learned from a matrix.
-FITTING = (
-    "vector_size", "seed", "x_max", "exponent", "unseen", "shrinkage", "tied", "thinning", "flattening",
-    "initial_accumulator", "mu",
-)  # fmt: skip
+#: The settings that release 0.1.0 lacked, with the values that do what it did.
+ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType({"accumulate": False, "adaptive": False})
 
-#: Word2Vec's settings that mean nothing to GloVe.
-WORD2VEC_ONLY = (
-    "sg", "hs", "negative", "ns_exponent", "cbow_mean", "hashfxn", "batch_words", "null_word", "shrink_windows",
-)  # fmt: skip
+
+@dataclass(frozen=True)
+class Setting:
+    """What one keyword means and allows."""
+
+    default: Any
+    kind: type  # as the command line reads it
+    meaning: str
+    least: float = 0
+    most: float = math.inf
+    positive: bool = False  # whether zero is refused
+    optional: bool = False  # whether None is allowed, though it is not the default
+    threshold: bool = False  # scripts write a mere threshold as 2e7, so it need not be an integer
+
+    def checked(self, value: Any, name: str) -> Any:
+        """`value` as a plain Python value. TypeError or ValueError, speaking of `name`, if it makes no sense."""
+        if self.kind is str or (value is None and (self.optional or self.default is None)):
+            return value
+        if self.kind is bool:
+            if value not in (True, False):
+                raise TypeError(f"{name} must be True or False, got {value!r}")
+            return bool(value)
+
+        whole = self.kind is int and not self.threshold
+        problem = f"{name} ({self.meaning}) must be {'an integer' if whole else 'a finite number'}"
+        problem += " above 0" if self.positive else f" of at least {self.least}"
+        if self.most < math.inf:
+            problem += f" and at most {self.most}"
+        problem += f", got {value!r}"
+        if isinstance(value, bool) or not isinstance(value, numbers.Integral if whole else numbers.Real):
+            raise TypeError(problem)
+        number = int(value) if isinstance(value, numbers.Integral) else float(value)
+        if not (math.isfinite(number) and self.least <= number <= self.most) or (self.positive and not number):
+            raise ValueError(problem)
+        return number
 
 
 def _setting(default: Any, kind: type, meaning: str, **limits: Any) -> Any:
-    limits.setdefault("optional", default is None)
-    return field(default=default, metadata={"kind": kind, "meaning": meaning, **limits})
+    return field(default=default, metadata={"setting": Setting(default, kind, meaning, **limits)})
 
 
-@dataclass(eq=False, repr=False)
-class Settings:
-    """The keywords of `Glove`, which are also its attributes and the command line's flags."""
+@dataclass(frozen=True)
+class _Snapshot:
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            object.__setattr__(self, each.name, each.metadata["setting"].checked(getattr(self, each.name), each.name))
 
-    vector_size: int = _setting(100, int, "dimensions of a vector", least=1, most=10_000)
-    window: int = _setting(10, int, "words counted on each side", least=1)
-    min_count: int = _setting(5, int, "drop words rarer than this", least=0, loose=True)
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Those of `values` that concern this stage, with defaults for the rest."""
+        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
+
+
+@dataclass(frozen=True)
+class _Seeded(_Snapshot):
+    seed: int = _setting(1, int, "seed of every random choice", most=2**63 - 1)
+
+
+@dataclass(frozen=True)
+class _Adaptive(_Snapshot):
+    adaptive: bool = _setting(True, bool, "suit the recipe to the size and the noise of the counts")
+
+
+@dataclass(frozen=True)
+class _Pruned(_Snapshot):
+    min_count: int = _setting(5, int, "drop words rarer than this", threshold=True)
     max_vocab_size: int | None = _setting(
-        None, int, "prune rare words while reading once there are this many", least=1, loose=True
+        None, int, "prune rare words while reading once there are this many", least=1, threshold=True
     )
-    max_final_vocab: int | None = _setting(None, int, "keep at most this many words", least=1)
-    sorted_vocab: bool = _setting(True, bool, "order words by descending count")
-    symmetric: bool = _setting(True, bool, "count both sides of a word, not only its left context")
-    distance_weighting: bool = _setting(True, bool, "count a pair as 1/distance, not as 1")
-    sample: float = _setting(1.5e-4, float, "subsample words above this share of the text", least=0, optional=True)
-    repeat_weight: float = _setting(
-        0.2, float, "worth of a pair's repeats in a passage, if subsampling", least=0, most=1
-    )
-    x_max: float = _setting(10.0, float, "count at which a cell reaches full weight", above=0, most=1e38)
-    exponent: float = _setting(0.75, float, "power of the weighting function (the paper's alpha)", least=0)
-    unseen: float = _setting(0.7, float, "weight of random pairs, relative to all counted ones", least=0, most=100)
-    shrinkage: float = _setting(0.04, float, "pull of vectors towards zero", least=0, most=1)
-    tied: bool = _setting(True, bool, "use one vector as word and as context when counts are symmetric")
-    thinning: bool = _setting(True, bool, "train on a weighted sample of the lightest cells")
-    flattening: float = _setting(0.2, float, "damping of the strongest directions in wv", least=0, most=0.5)
-    epochs: int = _setting(10, int, "passes over the matrix", least=1)
-    alpha: float = _setting(0.025, float, "learning rate at the start", above=0)
-    min_alpha: float | None = _setting(1e-4, float, "learning rate at the end", least=0, optional=True)
-    initial_accumulator: float = _setting(1.0, float, "AdaGrad's starting sum for vectors", least=1e-6, most=1e30)
-    mu: float = _setting(0.1, float, "pull of known words towards their pretrained vectors", least=0, most=1e12)
-    seed: int = _setting(1, int, "seed of every random choice", least=0, most=2**63 - 1)
-    workers: int = _setting(3, int, "threads", least=1)
-    backend: str = _setting("auto", str, "auto, cpu or tensorflow")
-    encoding: str = _setting("utf-8", str, "encoding of corpus files")
-    memory_limit: int | str | None = _setting(None, str, "memory to work in, such as 4GB (default: 60% of what exists)")
-    scratch_dir: Any = _setting(None, str, "folder for what exceeds the memory limit (default: the system's)")
-    checkpoint_dir: Any = _setting(None, str, "folder from which an interrupted run continues")
 
-    def check_settings(self) -> None:
-        """Raise TypeError or ValueError for the first setting that makes no sense."""
-        for name in SETTINGS:
-            check_setting(name, getattr(self, name))
-        if self.backend not in BACKENDS:
-            raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, got {self.backend!r}")
+
+@dataclass(frozen=True)
+class ReadingSettings(_Seeded, _Pruned):
+    """How a corpus is read."""
+
+    encoding: str = _setting("utf-8", str, "encoding of corpus files")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         try:
             codecs.lookup(self.encoding)
-        except LookupError:
+        except (LookupError, TypeError):
             raise ValueError(f"encoding must be a codec such as 'utf-8' or 'cp1252', got {self.encoding!r}") from None
-        if self.memory_limit is not None:
-            parse_size(self.memory_limit)
-
-    def chosen(self, names: tuple[str, ...]) -> dict[str, Any]:
-        """The named settings as plain Python values, not NumPy scalars."""
-        values = {name: getattr(self, name) for name in names}
-        return {name: value.item() if hasattr(value, "item") else value for name, value in values.items()}
 
 
-SETTINGS = {setting.name: setting for setting in fields(Settings)}
+@dataclass(frozen=True)
+class VocabularySettings(_Pruned):
+    """Which words get vectors."""
+
+    max_final_vocab: int | None = _setting(None, int, "keep at most this many words", least=1)
+    sorted_vocab: bool = _setting(True, bool, "order words by descending count")
 
 
-def check_setting(name: str, value: Any, called: str | None = None) -> None:
-    """Check a number or switch against the limits of setting `name`; errors speak of it as `called`."""
-    rule, called = SETTINGS[name].metadata, called or name
-    if rule["kind"] is str or (value is None and rule["optional"]):
-        return
-    if rule["kind"] is bool:
-        if value not in (True, False):
-            raise TypeError(f"{called} must be True or False, got {value!r}")
-        return
-    least, above, most = rule.get("least", -math.inf), rule.get("above", -math.inf), rule.get("most", math.inf)
-    whole = rule["kind"] is int and not rule.get("loose")  # scripts write mere thresholds as 2e7
-    kind, noun = (numbers.Integral, "an integer") if whole else (numbers.Real, "a finite number")
-    bounds = (f"above {above}" if "above" in rule else f"of at least {least}") + f" and at most {most}" * (
-        "most" in rule
+@dataclass(frozen=True)
+class CountingSettings(_Seeded, _Adaptive):
+    """How text becomes counts."""
+
+    window: int = _setting(10, int, "words counted on each side", least=1)
+    symmetric: bool = _setting(True, bool, "count both sides of a word, not only its left context")
+    distance_weighting: bool = _setting(True, bool, "count a pair as 1/distance, not as 1")
+    sample: float | None = _setting(1.5e-4, float, "subsample words above this share of the text", optional=True)
+    repeat_weight: float = _setting(0.2, float, "worth of a pair's repeats in a passage, if subsampling", most=1)
+
+
+@dataclass(frozen=True)
+class ObjectiveSettings(_Seeded, _Adaptive):
+    """How counts become a least-squares problem."""
+
+    x_max: float = _setting(10.0, float, "count at which a cell reaches full weight", positive=True, most=1e38)
+    exponent: float = _setting(0.75, float, "power of the weighting function (the paper's alpha)")
+    unseen: float = _setting(0.7, float, "weight of random pairs, relative to all counted ones", most=100)
+    shrinkage: float = _setting(0.04, float, "pull of vectors towards zero", most=1)
+    thinning: bool = _setting(True, bool, "train on a weighted sample of the lightest cells")
+
+
+@dataclass(frozen=True)
+class WeightSettings(_Seeded):
+    """How weights are made, and shown in `wv`."""
+
+    vector_size: int = _setting(100, int, "dimensions of a vector", least=1, most=10_000)
+    tied: bool = _setting(True, bool, "use one vector as word and as context when counts are symmetric")
+    initial_accumulator: float = _setting(1.0, float, "AdaGrad's starting sum for vectors", least=1e-6, most=1e30)
+    flattening: float = _setting(0.2, float, "damping of the strongest directions in wv", most=0.5)
+
+
+@dataclass(frozen=True)
+class TrainingSettings(_Seeded):
+    """How the problem is solved."""
+
+    epochs: int = _setting(10, int, "passes over the matrix", least=1)
+    alpha: float = _setting(0.025, float, "learning rate at the start", positive=True)
+    min_alpha: float | None = _setting(1e-4, float, "learning rate at the end", optional=True)
+    mu: float = _setting(0.1, float, "how firmly known words keep their pretrained vectors; 0 frees them", most=1e12)
+    accumulate: bool = _setting(True, bool, "add further text to the counts so far, rather than forget them")
+
+
+@dataclass(frozen=True)
+class MachineSettings(_Snapshot):
+    """Where the work is done. On the CPU, none of these changes the result."""
+
+    workers: int = _setting(3, int, "threads", least=1)
+    backend: BackendName = _setting("auto", str, "auto, cpu or tensorflow")
+    memory_limit: int | str | None = _setting(None, str, "memory to work in, such as 4GB (default: 60% of what exists)")
+    scratch_dir: str | os.PathLike[str] | None = _setting(
+        None, str, "folder for what exceeds the memory limit (default: the system's)"
     )
-    problem = f"{called} ({rule['meaning']}) must be {noun} {bounds}, got {value!r}"
-    if not isinstance(value, kind) or isinstance(value, bool):
-        raise TypeError(problem)
-    if not (math.isfinite(value) and least <= value <= most and value > above):
-        raise ValueError(problem)
+    checkpoint_dir: str | os.PathLike[str] | None = _setting(
+        None, str, "folder from which an interrupted run continues"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backend not in get_args(BackendName):
+            raise ValueError(f"backend must be one of {', '.join(get_args(BackendName))}, got {self.backend!r}")
+        for name in FOLDER_SETTINGS:
+            if not isinstance(getattr(self, name), str | os.PathLike | None):
+                raise TypeError(f"{name} must be the path of a folder, got {getattr(self, name)!r}")
+        parse_size(self.memory_limit)
+
+    @property
+    def memory_bytes(self) -> int | None:
+        """`memory_limit` as a number."""
+        return parse_size(self.memory_limit)
 
 
-def parse_size(size: int | str) -> int:
+@dataclass(frozen=True)
+class Settings:
+    """A snapshot for each stage."""
+
+    reading: ReadingSettings
+    vocabulary: VocabularySettings
+    counting: CountingSettings
+    objective: ObjectiveSettings
+    weights: WeightSettings
+    training: TrainingSettings
+    machine: MachineSettings
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Check the settings among `values`, and take defaults for the rest."""
+        return cls(*(stage.of(values) for stage in _STAGES))
+
+    def chosen(self, names: Iterable[str]) -> dict[str, Any]:
+        """The values of the named settings."""
+        values = {name: value for stage in vars(self).values() for name, value in vars(stage).items()}
+        return {name: values[name] for name in names}
+
+
+_STAGES: list[Any] = [stage.type for stage in fields(Settings)]
+
+SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for stage in _STAGES for each in fields(stage)}
+
+
+def names_of(*stages: type[_Snapshot]) -> tuple[str, ...]:
+    """The settings that concern any of these stages."""
+    return tuple(dict.fromkeys(each.name for stage in stages for each in fields(stage)))
+
+
+#: The settings that decide what a matrix means, and so cannot change once it is counted.
+COUNTING = tuple(
+    name for name in names_of(CountingSettings, VocabularySettings) if name not in ("seed", "sorted_vocab", "adaptive")
+)
+
+#: Those with which the paper counts: every token and every repeat.
+PAPER_COUNTING = {name: value for name, value in PAPER.items() if name in COUNTING}
+
+
+def document_settings(documented: Callable[..., object]) -> None:
+    """Replace the line `{settings}` in a docstring by an entry for each setting that it does not explain itself."""
+    docstring = inspect.getdoc(documented) or ""
+    entries = []
+    for name, parameter in inspect.signature(documented).parameters.items():
+        if name in SETTINGS and f"\n{name} : " not in docstring:
+            kind, meaning = inspect.formatannotation(parameter.annotation), SETTINGS[name].meaning
+            entries.append(f"{name} : {kind}, default {SETTINGS[name].default!r}")
+            entries.append(f"    {meaning[0].upper()}{meaning[1:]}.")
+    documented.__doc__ = docstring.replace("{settings}", "\n".join(entries))
+
+
+def parse_size(size: int | str | None) -> int | None:
     """Bytes in a memory limit such as "1GB", "512 MiB" or 10**9."""
-    match = re.fullmatch(r"(\d+\.?\d*(?:e\+?\d+)?) *(?:([kmgt])(i?))?b?", str(size).strip().lower())
-    if not match or not float(match[1]):
+    if size is None:
+        return None
+    pattern = r"(?P<number>\d+\.?\d*(?:e\+?\d+)?) *(?:(?P<prefix>[kmgt])(?P<binary>i?))?b?"
+    match = re.fullmatch(pattern, str(size).strip().lower())
+    if not match or not float(match["number"]):
         raise ValueError(f"memory_limit must be a number of bytes or a size such as '4GB', got {size!r}")
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
+    power = "kmgt".index(match["prefix"]) + 1 if match["prefix"] else 0
+    return int(float(match["number"]) * (1024 if match["binary"] else 1000) ** power)

@@ -1,19 +1,25 @@
-"""Stage 2: word counts -> the words that get vectors, by Word2Vec's rules."""
+"""Stage 2: a tally of words -> the words that get rows, by Word2Vec's rules."""
 
 import logging
-import math
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Iterable, KeysView, Mapping, Set
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import keep_vocab_item
 
-from .corpus import TrimRule
-from .settings import Settings
+from .corpus import TrimRule, WordsById
+from .corpus.bags import words_by_id
+from .settings import CountingSettings, VocabularySettings
 
 logger = logging.getLogger(__name__)
 
-SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
+#: The words of a matrix's rows: in order, or as a mapping from words to row numbers or from row numbers to words.
+Keys = Iterable[str] | Mapping[str, int] | Mapping[int, str]
+
+_SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
+_SAMPLE_ABOVE_MEDIAN = 4  # subsampling all words alike would only lose evidence
 WORD_BYTES = 200  # a string and its entries in a list and a dict or two
 
 
@@ -21,64 +27,129 @@ class NoWordsError(ValueError, RuntimeError):
     """There are no words to train. Word2Vec raises RuntimeError here, and scripts catch it."""
 
 
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The words that have rows."""
+
+    keys: list[str]  # of each row
+    counts: np.ndarray  # of each row's word
+    rows: Mapping[str, int]  # of each token; a user may have given a row a second name
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[str, int]) -> Self:
+        """Rows in the order of `counts`."""
+        return cls(list(counts), np.array(list(counts.values()), np.int64), {word: n for n, word in enumerate(counts)})
+
+    @classmethod
+    def of(cls, wv: KeyedVectors) -> Self:
+        """A checked copy of the words of `wv`, which a script may have edited. Words without a count get 1."""
+        keys, rows = list(wv.index_to_key), dict(wv.key_to_index)
+        numbers = np.array(list(rows.values()))
+        if len(rows) and (numbers.dtype.kind not in "iu" or numbers.min() < 0 or numbers.max() >= len(keys)):
+            raise ValueError(f"wv.key_to_index must give each word one of the {len(keys)} rows of wv.index_to_key")
+        counts = np.ones(len(keys), np.int64)
+        known = wv.expandos.get("count", counts)[: len(keys)]
+        counts[: len(known)] = known
+        return cls(keys, counts, rows)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def word_counts(self) -> dict[str, int]:
+        """Each word with its count, in row order."""
+        counts = dict(zip(self.keys, self.counts.tolist(), strict=True))
+        if len(counts) < len(self):
+            check_keys(self.keys)
+        return counts
+
+    def frequencies_in(self, tally: Mapping[str, int]) -> np.ndarray:
+        """How often each row's word occurs in a tally."""
+        shared = tally.keys() & self.rows.keys()
+        frequencies = np.zeros(len(self), np.int64)
+        rows = np.fromiter(map(self.rows.__getitem__, shared), np.int64, len(shared))
+        np.add.at(frequencies, rows, np.fromiter(map(tally.__getitem__, shared), np.int64, len(shared)))
+        return frequencies
+
+    def extended(self, tally: Mapping[str, int], chosen: Mapping[str, int]) -> "Vocabulary":
+        """With the counts of `tally` added, and rows at the end for the `chosen` words that have none."""
+        new = {word: count for word, count in chosen.items() if word not in self.rows}
+        counts = np.concatenate([self.counts + self.frequencies_in(tally), np.array(list(new.values()), np.int64)])
+        rows = dict(self.rows) | {word: row for row, word in enumerate(new, len(self))}
+        return Vocabulary([*self.keys, *new], counts, rows)
+
+
+class Selection(NamedTuple):
+    """The words chosen from a tally."""
+
+    counts: dict[str, int]  # in row order
+    min_count: int  # as raised by max_final_vocab
+
+
+def default_min_count(min_count: int | None, dictionary: WordsById | None) -> int:
+    """`min_count` if it is given. A dictionary has been filtered already, so by default all its words are kept."""
+    if min_count is not None:
+        return min_count
+    return VocabularySettings.min_count if dictionary is None else 1
+
+
 def select_words(
-    counts: Mapping[str, int],
-    floor: int,
-    settings: Settings,
-    allowed: Container[str] | None,
-    trim_rule: TrimRule | None,
-) -> tuple[dict[str, int], int]:
-    """The `allowed` words that pass `floor`, `max_final_vocab` and `trim_rule`, in row order; and the final floor."""
-    if allowed is not None:
-        counts = {word: count for word, count in counts.items() if word in allowed}
-    if settings.max_final_vocab and len(counts) > settings.max_final_vocab:
-        floor = max(floor, sorted(counts.values(), reverse=True)[settings.max_final_vocab] + 1)
+    tally: Mapping[str, int], settings: VocabularySettings, dictionary: WordsById | None, trim_rule: TrimRule | None
+) -> Selection:
+    """The words, of `dictionary` if there is one, that pass `min_count`, `max_final_vocab` and `trim_rule`."""
+    floor = settings.min_count
+    if dictionary is not None:
+        allowed = set(words_by_id(dictionary).values())
+        tally = {word: count for word, count in tally.items() if word in allowed}
+    if settings.max_final_vocab and len(tally) > settings.max_final_vocab:
+        floor = max(floor, sorted(tally.values(), reverse=True)[settings.max_final_vocab] + 1)
     if trim_rule is None:
-        kept = [word for word, count in counts.items() if count >= floor]
+        kept = [word for word, count in tally.items() if count >= floor]
     else:
-        kept = [word for word, count in counts.items() if keep_vocab_item(word, count, floor, trim_rule)]
+        kept = [word for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)]
     if settings.sorted_vocab:
-        kept = sorted(kept, key=counts.__getitem__)[::-1]
-    logger.info("effective_min_count=%i retains %i of %i unique words", floor, len(kept), len(counts))
-    return {word: counts[word] for word in kept}, floor
+        kept = sorted(kept, key=tally.__getitem__)[::-1]
+    logger.info("effective_min_count=%i retains %i of %i unique words", floor, len(kept), len(tally))
+    return Selection({word: tally[word] for word in kept}, floor)
 
 
-def keep_chances(counts: np.ndarray, sample: float | None) -> np.ndarray:
-    """sqrt(threshold / count), at most 1. As in Word2Vec, a `sample` of 1 or more is itself a count."""
-    threshold = max(sample * counts.sum() if sample < 1 else sample, SAMPLE_FLOOR) if sample else math.inf
-    return np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1)))
-
-
-def explain_empty(counts: Mapping[str, int], floor: int, has_dictionary: bool) -> NoWordsError:
-    """Why no word of `counts` was kept."""
-    if not counts:
-        return NoWordsError("the corpus is empty; if it is a generator, check that it has not been read already")
-    if (most := max(counts.values())) < floor:
-        return NoWordsError(
+def check_selection(selection: Selection, tally: Mapping[str, int]) -> None:
+    """Raise NoWordsError, saying why, if no word was chosen."""
+    if selection.counts:
+        return
+    if not tally:
+        raise NoWordsError("the corpus is empty; if it is a generator, check that it has not been read already")
+    floor, most = selection.min_count, max(tally.values())
+    if most < floor:
+        raise NoWordsError(
             f"no word occurs min_count={floor} times (the commonest occurs {most}); lower min_count or add text"
         )
-    return NoWordsError(
-        f"{'the dictionary or ' * has_dictionary}trim_rule leaves no word that passes min_count={floor}"
-    )
+    raise NoWordsError(f"the dictionary or trim_rule leaves no word that passes min_count={floor}")
 
 
-def word_counts(wv: KeyedVectors) -> dict[str, int]:
-    """Each word of `wv` with its count, in row order. Words without a count get 1."""
-    counts = wv.expandos.get("count", np.ones(len(wv), np.int64))
-    return dict(zip(wv.index_to_key, counts.tolist(), strict=True))
+def report_selection(selection: Selection, tally: Mapping[str, int], settings: CountingSettings) -> dict[str, int]:
+    """The figures that Word2Vec's `prepare_vocab` returns."""
+    counts = np.array(list(selection.counts.values()), np.int64)
+    keep = keep_chances(counts, settings)
+    return {
+        "drop_unique": len(tally) - len(counts),
+        "retain_total": int(counts.sum()),
+        "num_retained_words": len(counts),
+        "downsample_unique": int(np.count_nonzero(keep < 1)),
+        "downsample_total": int(keep @ counts),
+    }
 
 
-def set_words(wv: KeyedVectors, counts: Mapping[str, int]) -> None:
-    """Make these the keys and counts of `wv`, leaving its vectors to the caller."""
-    known, wv.index_to_key = len(wv), list(counts)
-    wv.key_to_index = {word: row for row, word in enumerate(counts)}
-    wv.expandos["count"] = np.array(list(counts.values()), np.int64)
-    wv.allocate_vecattrs()
-    if 1 < len(wv.vectors_lockf) == known:  # one lock a word: new words must not inherit those of the first rows
-        wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(wv) - known), constant_values=1)
+def keep_chances(counts: np.ndarray, settings: CountingSettings) -> np.ndarray:
+    """Each word's chance of surviving subsampling. As in Word2Vec, a `sample` of 1 or more is itself a count."""
+    if not settings.sample or not counts.any():
+        return np.ones(len(counts))
+    threshold = max(settings.sample * counts.sum() if settings.sample < 1 else settings.sample, _SAMPLE_FLOOR)
+    if settings.adaptive:
+        threshold = max(threshold, _SAMPLE_ABOVE_MEDIAN * np.median(counts[counts > 0]))
+    return np.asarray(np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1))))
 
 
-def check_keys(keys: list[str]) -> None:
+def check_keys(keys: Iterable[object]) -> None:
     """Raise unless `keys` are distinct strings."""
     seen = set()
     for key in keys:
@@ -87,3 +158,40 @@ def check_keys(keys: list[str]) -> None:
         if key in seen:
             raise ValueError(f"the key {key!r} appears twice; give each row its own key")
         seen.add(key)
+
+
+def keys_in_order(keys: Keys) -> list[str]:
+    """The word of each row, however the user gave them."""
+    if isinstance(keys, KeysView) and _are_row_numbers(getattr(keys, "mapping", {}).values()):
+        keys = getattr(keys, "mapping", keys)  # vocabulary_.keys() is not in row order either
+    if isinstance(keys, Mapping):
+        ordered = _keys_of_mapping(keys)
+    elif isinstance(keys, Set) and not isinstance(keys, KeysView):
+        raise TypeError("keys is a set, which has no order; pass a list with the word of each row")
+    else:
+        ordered = list(keys)
+    check_keys(ordered)
+    return list(map(str, ordered))
+
+
+def _keys_of_mapping(mapping: Mapping[Any, Any]) -> list[Any]:
+    if _are_row_numbers(mapping.keys()):
+        return [mapping[row] for row in range(len(mapping))]
+    if _are_row_numbers(mapping.values()):
+        return sorted(mapping, key=mapping.__getitem__)
+
+    # The values may be frequencies, as in Counts.words. They could not be row numbers if any repeat.
+    values = np.array(list(mapping.values()))
+    if values.dtype.kind in "iuf" and (values >= 1).all():
+        steps = np.diff(values)
+        counted_from_one = _are_row_numbers(values - 1)
+        if len(np.unique(values)) < len(values) or (steps > 0).all() or ((steps < 0).all() and not counted_from_one):
+            return list(mapping)
+    raise ValueError(
+        f"keys is a mapping, but does not number its words from 0 to {len(mapping) - 1}; "
+        "pass a list with the word of each row"
+    )
+
+
+def _are_row_numbers(numbers: Collection[Any]) -> bool:
+    return all(isinstance(n, int | np.integer) for n in numbers) and sorted(numbers) == list(range(len(numbers)))

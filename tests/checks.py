@@ -1,8 +1,9 @@
 """Measures that several test files share."""
 
 import numpy as np
+from gensim.models.callbacks import CallbackAny2Vec
 
-from gensim_glove import Glove
+from gensim_glove import count_cooccurrence
 
 
 def purity(wv):
@@ -11,16 +12,29 @@ def purity(wv):
 
 
 def counted(corpus=None, corpus_file=None, **settings):
-    """A model that has counted but not trained."""
-    model = Glove(**{"min_count": 1, "vector_size": 1} | settings)
-    model.build_vocab(corpus, corpus_file)
-    model.build_cooccurrence()
-    return model
+    """Counts of every word."""
+    return count_cooccurrence(corpus, corpus_file, **{"min_count": 1} | settings)
 
 
-def assert_same_counts(model, other):
-    assert model.wv.index_to_key == other.wv.index_to_key
-    assert (model.cooccurrence != other.cooccurrence).nnz == 0
+def cell(counts, row, column):
+    words = list(counts.words)
+    return counts.matrix[words.index(row), words.index(column)]
+
+
+def assert_same_counts(first, second):
+    """Each is a model or counts."""
+    first, second = (getattr(each, "counts", each) for each in (first, second))
+    assert list(first.words) == list(second.words)
+    assert (first.matrix != second.matrix).nnz == 0
+
+
+def assert_close_counts(first, second):
+    """As sums in another order are, whatever the order of the words."""
+    first, second = (getattr(each, "counts", each) for each in (first, second))
+    assert first.words.keys() == second.words.keys()
+    row_of = {word: row for row, word in enumerate(second.words)}
+    rows = [row_of[word] for word in first.words]
+    np.testing.assert_allclose(first.matrix.toarray(), second.matrix[rows][:, rows].toarray(), rtol=1e-5)
 
 
 def assert_same_vectors(model, other):
@@ -28,9 +42,17 @@ def assert_same_vectors(model, other):
     np.testing.assert_array_equal(model.wv.vectors, other.wv.vectors)
 
 
-class OnEpochEnd:
-    """A callback that calls `action(model)` after each epoch."""
+def callback(**hooks):
+    """A callback with these hooks, such as on_epoch_end=function."""
+    return type("Callback", (CallbackAny2Vec,), {name: staticmethod(hook) for name, hook in hooks.items()})()
 
-    def __init__(self, action):
-        self.on_epoch_end = action
-        self.on_train_begin = self.on_train_end = self.on_epoch_begin = lambda model: None
+
+def ctrl_c_after(epochs):
+    """A callback that interrupts training, once, when the model has had so many epochs."""
+    pending = [KeyboardInterrupt]
+
+    def interrupt(model):
+        if len(model.losses) == epochs and pending:
+            raise pending.pop()
+
+    return callback(on_epoch_begin=interrupt)

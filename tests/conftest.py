@@ -1,16 +1,18 @@
 import logging
+import os
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 from gensim_glove import Glove
-from gensim_glove.corpus import sample_corpus
+from gensim_glove.corpus.sample import sample_corpus
 
 settings.register_profile(
     "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.load_profile("quick")
+settings.register_profile("fuzz", settings.get_profile("quick"), max_examples=3000, derandomize=False)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
 @pytest.fixture(scope="session")
@@ -47,8 +49,3 @@ def backend(request):
 def default_log_level():
     """The command line raises it for the whole process."""
     logging.getLogger("gensim_glove").setLevel(logging.NOTSET)
-
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)

@@ -1,6 +1,7 @@
 import logging
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,15 +11,22 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from gensim_glove import PAPER, Glove
-from gensim_glove._runtime.resources import Resources, Shelf
-from gensim_glove.settings import Settings
+from gensim_glove._runtime.resources import Resources
+from gensim_glove.settings import ObjectiveSettings
 from gensim_glove.training import backends
 from gensim_glove.training.backends.cpu import CpuBackend
-from gensim_glove.training.objective import DRAWN, GROUP, Cells, make_cells
-from gensim_glove.weights import Weights
+from gensim_glove.training.cells import DRAWN, GROUP, Cells
+from gensim_glove.training.layout import Layout
+from gensim_glove.training.objective import make_objective
+from gensim_glove.training.packing import pack_cells
+from gensim_glove.training.survey import survey_counts
+from gensim_glove.weights import Anchors, Weights
 
-ROWS = 20  # in a class
-WORDS = 16 * ROWS
+ROWS = 20  # in a partition
+
+
+def resources():
+    return Resources().configure(2, None, None)
 
 
 def start(name, cells, vector_size):
@@ -29,9 +37,9 @@ def start(name, cells, vector_size):
     return TensorFlowBackend(cells, vector_size)
 
 
-def random_problem(seed, vector_size, tied, shrinkage):
+def random_problem(seed, vector_size, tied, shrinkage, partitions=8):
     """Cells and weights. No group names a row twice: there the kernel keeps only one of the two bias updates."""
-    random, shelf = np.random.default_rng(seed), Shelf(Resources(Settings()))
+    random, store, words = np.random.default_rng(seed), resources().new_store(), partitions * ROWS
 
     def tile():
         groups = np.zeros(random.integers(0, 16), GROUP)
@@ -39,15 +47,15 @@ def random_problem(seed, vector_size, tied, shrinkage):
             group["row"], *group["columns"] = random.permutation(12)[:9]
         groups["columns"][random.random((len(groups), 8)) < 0.3] = DRAWN
         groups["targets"], groups["weights"] = random.normal(size=(len(groups), 8)), random.random((len(groups), 8))
-        return shelf.put(groups)
+        return store.put(groups)
 
-    draws = random.permuted(np.tile(np.arange(12, ROWS, dtype=np.int32), (16, 5, 1)), axis=2)
-    weights = Weights(vector_size, tied)
-    weights.grow([str(word) for word in range(WORDS)], Settings(seed=seed))
-    weights.vectors[:] = random.normal(size=weights.vectors.shape) / vector_size**0.25
-    weights.scalars[:] = 0.5 + random.random(weights.scalars.shape)
-    locks = random.choice(np.array([0, 0.5, 1, 1], np.float32), WORDS)
-    return Cells([[tile() for _ in range(16)] for _ in range(16)], draws, shrinkage, 1, np.ones(WORDS)), weights, locks
+    tiles = [[tile() for _ in range(partitions)] for _ in range(partitions)]
+    draws = random.permuted(np.tile(np.arange(12, ROWS, dtype=np.int32), (partitions, 5, 1)), axis=2)
+    shape = (1 if tied else 2, words)
+    vectors = (random.normal(size=(*shape, vector_size)) / vector_size**0.25).astype(np.float32)
+    weights = Weights.from_scalars(vectors, 0.5 + random.random((*shape, 3), np.float32), np.zeros(words), None)
+    locks = random.choice(np.array([0, 0.5, 1, 1], np.float32), words)
+    return Cells(Layout(words, partitions), tiles, draws, shrinkage, 1), weights, locks
 
 
 def reference_rows(weights, locks):
@@ -58,12 +66,14 @@ def reference_rows(weights, locks):
 def reference_round(backend, cells, rows, number, rate, salt):
     """Replay a round in the order and the batches of `backend`."""
 
-    def resolve(row_class, column_class, group, visit):
-        drawn = cells.draws[column_class, (salt + visit) % cells.draws.shape[1]]
+    step = cells.layout.partitions
+
+    def resolve(row_partition, column_partition, group, visit):
+        drawn = cells.draws[column_partition, (salt + visit) % cells.draws.shape[1]]
         columns = np.where(group["columns"] == DRAWN, drawn, group["columns"])
-        contexts = [rows[-1][16 * column + column_class] for column in columns]
+        contexts = [rows[-1][step * column + column_partition] for column in columns]
         targets, weights = group["targets"].tolist(), group["weights"].tolist()
-        return rows[0][16 * group["row"] + row_class], list(zip(contexts, targets, weights, strict=True))
+        return rows[0][step * group["row"] + row_partition], list(zip(contexts, targets, weights, strict=True))
 
     if isinstance(backend, CpuBackend):
         batches = [[resolve(a, b, group, n)] for a, b, tile in cells.round(number) for n, group in enumerate(tile())]
@@ -80,8 +90,7 @@ def reference_round(backend, cells, rows, number, rate, salt):
     return sum(reference.step(batch, rate, cells.shrinkage) for batch in batches)
 
 
-def assert_matches(weights, table, rows):
-    weights.from_table(table)
+def assert_matches(weights, rows):
     vectors = [[row.vector for row in side] for side in rows]
     scalars = [[(row.bias, row.vector_sum, row.bias_sum) for row in side] for side in rows]
     np.testing.assert_allclose(weights.vectors, vectors, rtol=1e-3, atol=1e-3)
@@ -97,30 +106,31 @@ def test_reference_step_by_hand():
 
 @pytest.mark.parametrize("tied", [False, True])
 @settings(max_examples=6, phases=[Phase.generate])  # shrinking would compile a graph for each try
-@given(st.integers(0, 99), st.integers(1, 40), st.sampled_from([0, 0.05]), st.floats(0.05, 1))
-def test_rounds_match_reference(backend, tied, seed, vector_size, shrinkage, rate):
-    cells, weights, locks = random_problem(seed, vector_size, tied, shrinkage)
+@given(st.integers(0, 99), st.integers(1, 40), st.sampled_from([0, 0.05]), st.floats(0.05, 1), st.sampled_from([4, 16]))
+def test_rounds_match_reference(backend, tied, seed, vector_size, shrinkage, rate, partitions):
+    cells, weights, locks = random_problem(seed, vector_size, tied, shrinkage, partitions)
     rows, running = reference_rows(weights, locks), start(backend, cells, vector_size)
-    running.load(weights.to_table(locks), None)
-    for number, following in (0, 5), (5, None):
+    running.load(cells.layout.to_table(weights, locks), None)
+    for number, following in (0, 3), (3, None):
         loss = float(running.fit(number, following, rate, seed))
         assert loss == pytest.approx(reference_round(running, cells, rows, number, rate, seed), rel=1e-4)
-    assert_matches(weights, running.table(), rows)
+    assert_matches(cells.layout.from_table(running.table(), weights), rows)
     running.close()
 
 
 @pytest.mark.parametrize("tied", [False, True])
 def test_pull_matches_reference(backend, tied):
     cells, weights, locks = random_problem(0, 10, tied, 0)
-    weights.anchors = np.random.default_rng(1).normal(size=(WORDS, 10)).astype(np.float32)
-    weights.anchors[::3] = 0
+    anchors = np.random.default_rng(1).normal(size=(weights.words, 10)).astype(np.float32)
+    anchors[::3] = 0
+    weights = replace(weights, anchors=Anchors.never_tried(anchors))
     rows, running = reference_rows(weights, locks), start(backend, cells, 10)
-    running.load(weights.to_table(locks), weights.anchor_table())
+    running.load(cells.layout.to_table(weights, locks), cells.layout.anchor_table(weights))
     running.pull(0.7)
-    for word, context, anchor in zip(rows[0], rows[-1], weights.anchors, strict=True):
+    for word, context, anchor in zip(rows[0], rows[-1], anchors, strict=True):
         if anchor.any():
             reference.pull(word, context, anchor, 0.7)
-    assert_matches(weights, running.table(), rows)
+    assert_matches(cells.layout.from_table(running.table(), weights), rows)
 
 
 def test_reported_loss_is_the_papers(backend, lee):
@@ -132,35 +142,42 @@ def test_reported_loss_is_the_papers(backend, lee):
     )
 
 
-def unpacked(model, tied):
+def unpacked(counts, settings, halved, partitions, only=None):
     """The weights of the counted cells as a matrix, and the total weight of the drawn ones."""
-    cells, size = make_cells(model.counts, model, tied, Resources(model)), len(model.wv)
+    size, matrix = len(counts.words), counts.matrix.toarray()
+    objective = make_objective(survey_counts(counts, resources()), ObjectiveSettings.of(settings), halved)
+    cells = pack_cells(counts, objective, Layout(size, partitions), resources(), only)
     weights, drawn = np.zeros((size, size)), 0.0
     for a, b, tile in (tile for number in range(cells.rounds) for tile in cells.round(number)):
         groups = tile()
         group, lane = np.nonzero((groups["columns"] != DRAWN) & (groups["weights"] > 0))
-        rows, columns = 16 * groups["row"][group] + a, 16 * groups["columns"][group, lane] + b
+        rows, columns = partitions * groups["row"][group] + a, partitions * groups["columns"][group, lane] + b
         np.add.at(weights, (rows, columns), groups["weights"][group, lane])
-        np.testing.assert_allclose(
-            np.exp(groups["targets"][group, lane]), model.cooccurrence.toarray()[rows, columns], rtol=1e-5
-        )
+        np.testing.assert_allclose(np.exp(groups["targets"][group, lane]), matrix[rows, columns], rtol=1e-5)
         drawn += groups["weights"][groups["columns"] == DRAWN].sum()
     return weights, drawn
 
 
-def test_cells_carry_the_matrix(lee):
-    model = counted(lee[:40], **PAPER)
-    expected = np.minimum(model.cooccurrence.toarray() / 100, 1) ** 0.75
-    np.testing.assert_allclose(unpacked(model, tied=False)[0], expected, rtol=1e-5)
-    half, drawn = unpacked(model, tied=True)
+@pytest.mark.parametrize("partitions", [2, 16, 64])
+def test_cells_carry_the_matrix_in_any_layout(lee, partitions):
+    counts = counted(lee[:20], sample=0)
+    expected = np.minimum(counts.matrix.toarray() / 100, 1) ** 0.75
+    np.testing.assert_allclose(unpacked(counts, PAPER, False, partitions)[0], expected, rtol=1e-5)
+    half, drawn = unpacked(counts, PAPER, True, partitions)
     np.testing.assert_allclose(half + half.T - np.diag(half.diagonal()), expected, rtol=1e-5)
     assert drawn == 0
 
-    model.thinning, model.unseen = True, 0.5
-    thinned, drawn = unpacked(model, tied=False)
+    thinned, drawn = unpacked(counts, {**PAPER, "thinning": True, "unseen": 0.5}, False, partitions)
     assert np.count_nonzero(thinned) < 0.9 * np.count_nonzero(expected)
     assert thinned.sum() == pytest.approx(expected.sum(), rel=0.01)
     assert drawn == pytest.approx(0.5 * (expected == 0).mean() * expected.sum(), rel=0.02)
+
+
+def test_cells_of_some_words(lee):
+    counts = counted(lee[:20], sample=0)
+    expected, some = unpacked(counts, PAPER, False, 4)[0], np.arange(len(counts.words)) % 7 == 0
+    np.testing.assert_array_equal(unpacked(counts, PAPER, True, 4, some)[0], expected * some[:, None])
+    np.testing.assert_array_equal(unpacked(counts, PAPER, False, 4, some)[0], expected * (some[:, None] | some))
 
 
 def test_no_gpu_means_no_tensorflow_import():

@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.corpora import Dictionary, HashDictionary
 from gensim.test.utils import common_texts
+from scipy import sparse
 
 from gensim_glove import Glove
+from gensim_glove.settings import SETTINGS
 
 DICTIONARY = Dictionary(common_texts)
 
@@ -21,6 +24,7 @@ def unread():
         ("min_alpha", -1), ("sample", -1), ("workers", 0), ("seed", -1), ("min_count", -1), ("mu", -1),
         ("symmetric", "no"), ("backend", "gpu"), ("encoding", "utf-9"), ("memory_limit", "lots"), ("memory_limit", 0),
         ("pretrained", {"a": [1]}), ("dictionary", ["a"]), ("size", 10), ("windows", 3),
+        ("scratch_dir", 5), ("encoding", None),
     ],
 )  # fmt: skip
 def test_meaningless_settings_are_named_before_reading(name, value):
@@ -67,6 +71,14 @@ def test_bad_corpora(corpus, settings, error, message):
         (np.ones((2, 2)), "abc", "2 rows but there are 3 keys"),
         (np.ones((2, 2)), "aa", "'a' appears twice"),
         (np.ones((2, 2)), [1, 2], "strings"),
+        (np.ones((2, 2)), {"a", "b"}, "no order"),
+        (np.ones((2, 2)), {"a": 0, "b": 5}, "does not number its words from 0 to 1"),
+        (np.ones((3, 3)), {"a": 3, "b": 1, "c": 2}, "does not number"),
+        (pd.DataFrame(np.ones((2, 2)), list("ab"), list("ba")), "ab", "not in the order of keys"),
+        (sparse.csr_matrix(([1.0], [10**6], [0, 1, 1]), (2, 2)), "ab", "malformed.*only 2 columns"),
+        (sparse.csr_array(([1.0], [-7], [0, 1, 1]), (2, 2)), "ab", "malformed"),
+        (sparse.csc_matrix(([1.0], [1], [0, 10**6, 1]), (2, 2)), "ab", "malformed.*indptr"),
+        (np.full((2, 2), 1e-60), "ab", "multiply the matrix"),
         (np.ones((2, 2)), None, "needs keys"),
         ([[1, 1], [-1, 1]], "ab", "-1.0 for 'b' and 'a'"),
         ([[1, np.nan], [1, 1]], "ab", "finite"),
@@ -86,9 +98,50 @@ def test_a_refused_call_loses_nothing():
         with pytest.raises(ValueError):
             call([])
     with pytest.raises(ValueError, match="no two words"):
-        model.train([["unknown", "words"]])
+        model.train([["unknown", "words"]], accumulate=False)
     with pytest.raises(ValueError, match="start_alpha"):
         model.train(start_alpha=-1)
     assert model.cooccurrence is matrix
     np.testing.assert_array_equal(model.wv.vectors, vectors)
     assert model.train(epochs=1) == (29, 29)
+
+
+@pytest.mark.parametrize(("integer", "real"), [(np.int32, np.float32), (np.uint8, np.float64), (np.int16, np.float16)])
+def test_numpy_scalars_work_as_plain_ones(topics, integer, real):
+    plain = {"vector_size": 100, "window": 120, "epochs": 2, "seed": 200, "min_count": 2, "max_final_vocab": 250}
+    plain |= {"workers": 2, "x_max": 8.0, "alpha": 0.03125, "mu": 0.5, "sample": 0.125, "flattening": 0.25}
+    scalars = {name: (integer if SETTINGS[name].kind is int else real)(value) for name, value in plain.items()}
+    model = Glove(topics, tied=np.True_, memory_limit=np.int32(10**9), checkpoint_dir="run", **scalars)
+    model.counts.save("counts")
+    np.testing.assert_array_equal(model.wv.vectors, Glove(topics, **plain).wv.vectors)
+    assert model.train(epochs=integer(1), start_alpha=real(0.01))[1] == 12_000
+    assert model.estimate_memory(np.int32(10**8))["vectors"] == 4 * 10**10
+
+
+@pytest.mark.parametrize(("name", "value"), [("vector_size", 1000), ("vector_size", 2), ("tied", False)])
+def test_settings_of_the_weights_wait_for_new_weights(topics, backend, name, value):
+    changed, unchanged = (Glove(topics, vector_size=8, epochs=1, backend=backend) for _ in range(2))
+    setattr(changed, name, value)
+    for model in changed, unchanged:
+        model.build_vocab([["new"] * 5], update=True)
+        model.train()
+    np.testing.assert_array_equal(changed.wv.vectors, unchanged.wv.vectors)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda wv: wv.key_to_index.update(human=10**6), "key_to_index"),
+        (lambda wv: wv.key_to_index.update(human=-1), "key_to_index"),
+        (lambda wv: wv.index_to_key.append("extra"), "wv has 13 words"),
+        (lambda wv: setattr(wv, "vectors", wv.vectors[:, :3]), "shape"),
+        (lambda wv: setattr(wv, "vectors_lockf", np.array([np.nan])), "vectors_lockf"),
+        (lambda wv: setattr(wv, "vectors_lockf", np.empty(0)), "vectors_lockf"),
+        (lambda wv: wv.vectors.fill(np.inf), "infinite"),
+    ],
+)
+def test_a_spoiled_wv_never_reaches_a_kernel(spoil, message):
+    model = Glove(common_texts, min_count=1)
+    spoil(model.wv)
+    with pytest.raises(ValueError, match=message):
+        model.train(common_texts)

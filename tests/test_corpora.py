@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from checks import assert_same_counts, counted, purity
+from checks import assert_same_counts, cell, counted, purity
 from gensim import corpora, models
 from gensim.models import word2vec
 from gensim.test.utils import common_texts, datapath
@@ -24,10 +24,10 @@ from gensim_glove.corpus import files
     [iter, pd.Series, lambda corpus: (iter(document) for document in corpus), lambda corpus: map(np.array, corpus)],
 )
 def test_any_iterable_of_token_lists(lee, wrap):
-    model = counted(wrap(lee))
-    assert_same_counts(model, counted(lee))
-    assert {type(key) for key in model.wv.index_to_key} == {str}
-    assert (model.corpus_count, model.corpus_total_words) == (len(lee), sum(map(len, lee)))
+    counts = counted(wrap(lee))
+    assert_same_counts(counts, counted(lee))
+    assert {type(key) for key in counts.words} == {str}
+    assert Glove().scan_vocab(wrap(lee)) == (sum(map(len, lee)), len(lee))
 
 
 def test_gensim_readers(lee, lee_file):
@@ -72,9 +72,9 @@ def test_dictionary_is_the_word_list():
 
 def test_a_short_bag_is_counted_exactly(caplog):
     with caplog.at_level(logging.INFO):
-        model = counted([[(0, 3), (1, 2), (2, 1)], [], [(2, 1.0)]], dictionary={0: "a", 1: b"b", 2: "c", 3: "d"})
-    rows = [model.wv.key_to_index[word] for word in "abc"]
-    assert model.cooccurrence.toarray()[np.ix_(rows, rows)].tolist() == [[6, 6, 3], [6, 2, 2], [3, 2, 0]]
+        counts = counted([[(0, 3), (1, 2), (2, 1)], [], [(2, 1.0)]], dictionary={0: "a", 1: b"b", 2: "c", 3: "d"})
+    rows = [list(counts.words).index(word) for word in "abc"]
+    assert counts.matrix.toarray()[np.ix_(rows, rows)].tolist() == [[6, 6, 3], [6, 2, 2], [3, 2, 0]]
     assert "whole document is the context" in caplog.text
 
 
@@ -91,13 +91,13 @@ def test_bags_give_useful_vectors(topics):
 
 
 def test_a_long_bag_costs_in_proportion_to_its_length():
-    model = counted([[(n, 1) for n in range(50_000)]], dictionary={n: str(n) for n in range(50_000)})
-    assert 30 * 50_000 < model.cooccurrence.nnz <= 40 * 50_000
+    counts = counted([[(n, 1) for n in range(50_000)]], dictionary={n: str(n) for n in range(50_000)})
+    assert 30 * 50_000 < counts.matrix.nnz <= 40 * 50_000
 
 
 def test_long_documents_are_not_cut_short():
-    model = counted([["filler"] * 30_000 + ["last", "words"]], window=1, sample=0)
-    assert model.cooccurrence[model.wv.key_to_index["last"], model.wv.key_to_index["words"]] == 1
+    counts = counted([["filler"] * 30_000 + ["last", "words"]], window=1, sample=0)
+    assert cell(counts, "last", "words") == 1
 
 
 def test_odd_tokens_are_ordinary_words():
@@ -123,9 +123,9 @@ def test_odd_tokens_are_ordinary_words():
 def test_files_as_people_save_them(lee_file, lee_model, name, change, monkeypatch):
     monkeypatch.setattr(files, "BLOCK_CHARACTERS", 50_001)
     Path(name).write_bytes(change(lee_file.read_bytes()))
-    model = counted(corpus_file=name, min_count=5)
-    assert_same_counts(model, lee_model)
-    assert model.corpus_count == 300
+    counts = counted(corpus_file=name, min_count=5)
+    assert_same_counts(counts, lee_model)
+    assert Glove().scan_vocab(corpus_file=name)[1] == 300
 
 
 def test_folders_and_lists_of_files(lee, lee_model):
@@ -153,7 +153,7 @@ def test_other_encodings(encoding, line):
     Path("text.txt").write_bytes("one two\nthree four\nun café\n".encode(encoding))
     with pytest.raises(ValueError, match=f"text.txt, line {line}: .*encoding="):
         counted(corpus_file="text.txt")
-    assert "café" in counted(corpus_file="text.txt", encoding=encoding).wv
+    assert "café" in counted(corpus_file="text.txt", encoding=encoding).words
 
 
 def test_cut_and_unsegmented_files(lee_file):
@@ -163,3 +163,65 @@ def test_cut_and_unsegmented_files(lee_file):
     Path("solid.txt").write_text("x" * 2_000_000)
     with pytest.raises(ValueError, match="without a space"):
         counted(corpus_file="solid.txt")
+
+
+def test_linked_folders_and_files_are_read_once(lee, lee_model):
+    for name, part in ("corpus/a.txt", lee[:100]), ("elsewhere/b.txt", lee[100:]):
+        Path(name).parent.mkdir()
+        Path(name).write_text("\n".join(map(" ".join, part)))
+    for link, target in ("b", "elsewhere"), ("b-again", "elsewhere"), ("circle", "corpus"), ("c.txt", "corpus/a.txt"):
+        Path("corpus", link).symlink_to(Path(target).resolve())
+    assert_same_counts(counted(corpus_file="corpus", min_count=5), lee_model)
+    Path("corpus/lost").symlink_to("unmounted")
+    with pytest.raises(FileNotFoundError, match="corpus/lost is a link"):
+        counted(corpus_file="corpus")
+
+
+def flipped(content):
+    return content[:5000] + bytes(byte ^ 0x55 for byte in content[5000:5020]) + content[5020:]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("a.gz", lambda text: flipped(gzip.compress(text)), "a.gz is cut short or damaged"),
+        ("a.bz2", lambda text: flipped(bz2.compress(text)), "a.bz2 is cut short or damaged"),
+        ("a.xz", lambda text: flipped(lzma.compress(text)), "a.xz is cut short or damaged"),
+        ("plain.gz", lambda text: text, "plain.gz is cut short or damaged"),
+        ("packed.txt", gzip.compress, "packed.txt is not text but compressed with gzip"),
+        ("holed.txt", lambda text: text + b"\0\0", "holed.txt, line 301: found a NUL byte"),
+    ],
+)
+def test_a_damaged_shard_is_named(lee_file, name, change, message):
+    Path(name).write_bytes(change(lee_file.read_bytes()))
+    with pytest.raises(ValueError, match=message):
+        counted(corpus_file=[lee_file, name])
+
+
+def test_a_parquet_file_is_called_one():
+    pd.DataFrame({"text": ["a b c"]}).to_parquet("table")
+    with pytest.raises(ValueError, match="table is not text but a Parquet file"):
+        counted(corpus_file="table")
+
+
+TABLE = pd.DataFrame({"text": ["a b c"] * 10, "label": 0})
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [TABLE, TABLE.to_dict("records"), list(TABLE.itertuples(index=False)), [row for _, row in TABLE.iterrows()]],
+    ids=["table", "dicts", "named tuples", "series"],
+)
+def test_rows_of_a_table_are_not_read_as_tokens(rows):
+    with pytest.raises(TypeError, match=r"\['text', 'label'\].*pick the column"):
+        Glove(rows)
+
+
+def test_documents_that_are_series_or_a_refilled_list(lee):
+    def refilled(document=[]):  # noqa: B006
+        for tokens in lee[:20]:
+            document[:] = tokens
+            yield document
+
+    for corpus in map(pd.Series, lee[:20]), refilled():
+        assert_same_counts(counted(corpus), counted(lee[:20]))

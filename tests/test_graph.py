@@ -5,48 +5,33 @@ import sys
 
 import numpy as np
 import pytest
-from checks import OnEpochEnd
+from checks import callback, purity
 
 from gensim_glove import Glove
 from gensim_glove.training.backends import tensorflow as graph
 
 
-@pytest.fixture
-def calls(monkeypatch):
-    """Each call of the methods that move data, as (name, object)."""
-    calls = []
-
-    def watch(owner, name):
-        method = getattr(owner, name)
-
-        def watched(self, *arguments):
-            calls.append((name, self))
-            return method(self, *arguments)
-
-        monkeypatch.setattr(owner, name, watched)
-
-    watch(graph.Batches, "round")
-    watch(graph.TensorFlowBackend, "table")
-    return calls
-
-
-def test_resident_and_streamed_rounds_give_the_same_vectors(topics, calls, monkeypatch):
-    uploads, vectors = [], []
+def test_resident_and_streamed_rounds_give_the_same_vectors(topics, monkeypatch):
+    vectors = []
     for memory in 10**9, 100_000, 0:
         monkeypatch.setattr(graph, "cell_memory", lambda device, memory=memory: memory)
-        calls.clear()
         vectors.append(Glove(topics, vector_size=8, epochs=3, backend="tensorflow").wv.vectors)
-        uploads.append(sum(name == "round" for name, _ in calls))
-    assert 16 == uploads[0] < uploads[1] < uploads[2] == 48
     np.testing.assert_array_equal(vectors[0], vectors[1])
     np.testing.assert_array_equal(vectors[0], vectors[2])
 
 
-@pytest.mark.parametrize(("callbacks", "downloads"), [([], 1), ([OnEpochEnd(lambda model: None)], 3)])
-def test_one_trace_and_no_needless_download(topics, calls, callbacks, downloads):
-    Glove(topics, vector_size=8, epochs=3, backend="tensorflow", callbacks=callbacks)
-    assert sum(name == "table" for name, _ in calls) == downloads
-    assert calls[-1][1].fit_round.experimental_get_tracing_count() == 1
+def test_rounds_that_fit_stay_on_the_device(topics, monkeypatch):
+    monkeypatch.setattr(graph, "cell_memory", lambda device: 10**9)
+    lose_the_hosts_cells = callback(on_epoch_end=lambda model: monkeypatch.setattr(graph.Batches, "round", None))
+    assert purity(Glove(topics, vector_size=16, backend="tensorflow", callbacks=[lose_the_hosts_cells]).wv) > 0.95
+
+
+def test_training_without_callbacks_fetches_the_weights_only_at_the_end(topics, monkeypatch):
+    model, table = Glove(vector_size=8, epochs=3, backend="tensorflow"), graph.TensorFlowBackend.table
+    monkeypatch.setattr(graph.TensorFlowBackend, "table", lambda self: table(self) if len(model.losses) == 3 else None)
+    model.build_vocab(topics)
+    model.train()
+    assert purity(model.wv) > 0.5
 
 
 def test_everything_lives_on_the_chosen_device():

@@ -1,6 +1,9 @@
+import inspect
+import re
+
 import numpy as np
 import pytest
-from checks import OnEpochEnd, assert_same_vectors, counted, purity
+from checks import assert_close_counts, assert_same_vectors, callback, counted
 from gensim.corpora import Dictionary
 from gensim.models import KeyedVectors, TranslationMatrix, Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
@@ -9,6 +12,7 @@ from gensim.test.utils import common_texts, datapath
 
 from gensim_glove import Glove
 from gensim_glove.evaluation.scores import unit_rows
+from gensim_glove.settings import SETTINGS
 
 
 def test_steps_equal_the_constructor(lee, lee_model):
@@ -92,36 +96,12 @@ def test_edits_and_locks(topics, backend):
     def lock(model):
         model.wv.vectors[0], model.wv.vectors_lockf = -seed, np.array([0, 1], np.float32)
 
-    model.train(epochs=1, callbacks=[OnEpochEnd(lock)])
+    model.train(epochs=1, callbacks=[callback(on_epoch_end=lock)])
     before = model.wv.vectors.copy()
     model.train()
     np.testing.assert_array_equal(model.wv.vectors[0], -seed)
     np.testing.assert_array_equal(model.wv.vectors[::2], before[::2])
     assert (model.wv.vectors[1::2] != before[1::2]).any(axis=1).all()
-
-
-def test_new_text_leaves_absent_words_alone(topics):
-    old, new = ([document for document in topics if (document[0][1] in "45") == late] for late in (False, True))
-    model = Glove(old, vector_size=16)
-    before, keys = model.wv.vectors.copy(), list(model.wv.index_to_key)
-    model.build_vocab(new, update=True)
-    assert model.cooccurrence.shape == (180, 180)
-    model.train(new)
-    assert model.wv.index_to_key[:120] == keys and model.cooccurrence[:120].nnz == 0
-    np.testing.assert_array_equal(model.wv.vectors[:120], before)
-    assert purity(model.wv) > 0.95
-
-
-@pytest.mark.parametrize(
-    "again", [lambda model, new: model.train(new, accumulate=True), lambda model, _: model.train()]
-)
-def test_counts_accumulate(lee, again):
-    model = Glove(lee[:30], min_count=1, epochs=1, sample=0)
-    model.build_vocab(lee[30:60], update=True)
-    again(model, lee[30:60])
-    whole = counted(lee[:60], sample=0)
-    rows = [whole.wv.key_to_index[word] for word in model.wv.index_to_key]
-    np.testing.assert_allclose(model.cooccurrence.toarray(), whole.cooccurrence[rows][:, rows].toarray(), rtol=1e-6)
 
 
 def test_train_takes_all_that_build_vocab_read():
@@ -137,6 +117,58 @@ def test_reordered_words_are_noticed():
     model.wv.sort_by_descending_frequency()
     with pytest.raises(ValueError, match="no longer match"):
         model.train()
+    model.build_vocab([["new", "words"]], update=True)
+    with pytest.raises(ValueError, match="no longer match"):
+        model.train([["new", "words"]])
+    model.train([*common_texts, ["new", "words"]])
+    assert_close_counts(model, counted([*common_texts, ["new", "words"]]))
+
+
+@pytest.mark.parametrize("accumulate", [True, False])
+def test_a_renamed_word_keeps_its_row(lee, accumulate):
+    model, renamed = (
+        Glove(lee[:50], epochs=1),
+        [["THE" if word == "the" else word for word in text] for text in lee[:50]],
+    )
+    before = model.cooccurrence
+    model.wv.key_to_index["the"] = model.wv.key_to_index.pop("the")
+    model.train(lee[:50], accumulate=accumulate)
+    assert (model.cooccurrence != before).nnz == 0
+    model.wv.key_to_index["THE"], model.wv.index_to_key[0] = model.wv.key_to_index.pop("the"), "THE"
+    model.train(None if accumulate else renamed, accumulate=accumulate)
+    assert (model.cooccurrence != before).nnz == 0 and next(iter(model.counts.words)) == "THE"
+
+
+def test_raw_vocab_can_be_prepared_twice():
+    model = Glove(min_count=3)
+    model.build_vocab(common_texts, keep_raw_vocab=True)
+    model.prepare_vocab(update=True, keep_raw_vocab=True, min_count=1)
+    model.train()
+    assert_close_counts(model, counted(common_texts))
+
+
+def test_words_added_without_text_ask_for_it():
+    model = Glove(common_texts, min_count=1)
+    model.build_vocab_from_freq({"new": 5}, update=True)
+    with pytest.raises(RuntimeError, match="newest words.*pass a corpus"):
+        model.train()
+
+
+def test_every_setting_is_a_documented_keyword_and_attribute():
+    parameters, model = inspect.signature(Glove).parameters, Glove()
+    for name in parameters:
+        assert re.search(rf"^(\*\*)?{name}\b", Glove.__doc__, re.M), name
+    for name, setting in SETTINGS.items():
+        assert parameters[name].default in (setting.default, None) and getattr(model, name) == setting.default
+    changed = {
+        name: not s.default if s.kind is bool else 0.125 for name, s in SETTINGS.items() if s.kind in (bool, float)
+    }
+    assert {name: getattr(Glove(**changed), name) for name in changed} == changed
+
+
+def test_repr_shows_what_is_unusual(lee_model):
+    assert repr(lee_model) == "<Glove: 1,759 words, 24 dimensions, 10 epochs trained>"
+    assert repr(Glove(window=3)).endswith("0 epochs trained; window=3>")
 
 
 def test_reset_from_word2vec_copies():

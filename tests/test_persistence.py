@@ -1,16 +1,20 @@
+import copy
 import os
 import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
-from checks import OnEpochEnd, assert_same_counts, assert_same_vectors
+from checks import assert_same_counts, assert_same_vectors, callback
 from gensim import utils
-from gensim.test.utils import common_texts
 
-from gensim_glove import Counts, Glove, persistence
-
-DATA = Path(__file__).parent / "data"
+from gensim_glove import Counts, Glove
+from gensim_glove.persistence import envelope
 
 
 @pytest.fixture
@@ -67,11 +71,10 @@ def test_a_failed_save_leaves_the_earlier_one(model, monkeypatch):
     before, files = model.wv.vectors.copy(), sorted(os.listdir())
     model.train()
 
-    def full_disk(value, name, protocol):
-        Path(name).write_bytes(b"half")
+    def full_disk(*arguments):
         raise OSError("no space")
 
-    monkeypatch.setattr(utils, "pickle", full_disk)
+    monkeypatch.setattr(pickle, "dump", full_disk)
     with pytest.raises(OSError, match="no space"):
         model.save("m", sep_limit=0)
     assert sorted(os.listdir()) == files
@@ -102,14 +105,16 @@ def test_the_other_backend_continues(topics, first, second):
 
 
 def test_saving_from_a_callback(topics):
-    model = Glove(topics, epochs=2, callbacks=[OnEpochEnd(lambda model: model.save(f"epoch{len(model.losses)}"))])
+    model = Glove(
+        topics, epochs=2, callbacks=[callback(on_epoch_end=lambda model: model.save(f"epoch{len(model.losses)}"))]
+    )
     assert_same_vectors(Glove.load("epoch2"), model)
     assert len(Glove.load("epoch1").losses) == 1
 
 
 def test_a_newer_format_is_refused(model, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(persistence, "FORMAT_VERSION", 99)
+        patch.setattr(envelope, "FORMAT_VERSION", 99)
         model.save("m")
     with pytest.raises(ValueError, match="upgrade"):
         Glove.load("m")
@@ -121,11 +126,146 @@ def test_another_class_is_refused(model):
         Glove.load("wv")
 
 
-def test_files_of_format_1_open():
-    """These were saved from Glove(common_texts, vector_size=4, min_count=1, window=2). Never regenerate them."""
-    model, fresh = Glove.load(DATA / "format1" / "plain.model"), Glove(common_texts, min_count=1, window=2)
-    assert_same_counts(model, fresh)
-    assert (Counts.load(DATA / "format1" / "plain.counts").matrix != fresh.cooccurrence).nnz == 0
-    np.testing.assert_array_equal(model.wv.vectors, model.word_vectors + model.context_vectors)
-    model.train()
-    assert len(model.losses) == 20 and model.losses[-1] < model.losses[0]
+def test_a_fine_tuned_model_saves_whole(model, topics):
+    tuned = Glove([text for text in topics if text[0] < "t3"], pretrained=model.wv, epochs=2)
+    tuned.save("whole")
+    tuned.save("apart", sep_limit=0)
+    twins = [Glove.load("whole"), Glove.load("apart", mmap="r"), copy.deepcopy(tuned), copy.copy(tuned)]
+    for each in tuned, *twins:
+        each.build_vocab(topics, update=True)
+        np.testing.assert_array_equal(each.wv["t5w0"], model.wv["t5w0"])
+        each.train(topics)
+        assert_same_vectors(each, tuned)
+
+
+def test_text_that_waits_is_copied_but_never_saved(model):
+    secret = [["t0w0", "newcomer", "t0w1"] * 5 + ["confidential"]]
+    model.build_vocab(secret, update=True)
+    model.save("m")
+    assert b"confidential" not in Path("m").read_bytes()
+    loaded, twins = Glove.load("m"), [copy.deepcopy(model), pickle.loads(pickle.dumps(model))]
+    with pytest.raises(RuntimeError, match="pass a corpus"):
+        loaded.train()
+    loaded.train(secret)
+    for each in model, *twins:
+        each.train()
+        assert_same_vectors(each, loaded)
+    model.save("m")
+    assert b"confidential" not in Path("m").read_bytes()
+
+
+class Subclass(Glove):
+    pass
+
+
+def test_a_users_own_attributes_and_classes_survive(topics):
+    model = Subclass(topics, epochs=1, comment={"run": 7})
+    model.labels = np.arange(5)
+    model.wv.set_vecattr("t0w0", "colour", "red")
+    holder = utils.SaveLoad()
+    holder.model = model
+    holder.save("holder", sep_limit=0)
+    model.save("m", separately=["labels"])
+    assert len(list(Path().glob("m.*"))) == 1
+    for loaded in Subclass.load("m"), utils.SaveLoad.load("m"), utils.SaveLoad.load("holder").model:
+        assert (type(loaded), loaded.comment, loaded.labels.tolist()) == (Subclass, {"run": 7}, [0, 1, 2, 3, 4])
+        assert loaded.wv.get_vecattr("t0w0", "colour") == "red"
+        assert_same_vectors(loaded, model)
+
+
+@pytest.mark.parametrize("name", ["m", "m.gz"])
+def test_a_model_whose_files_are_links_to_blobs(model, name):
+    for folder in "snapshot", "blobs":
+        Path(folder).mkdir()
+    model.save(f"snapshot/{name}", sep_limit=0)
+    for number, path in enumerate(sorted(Path("snapshot").iterdir())):
+        path.symlink_to(path.rename(f"blobs/{number}").resolve())
+    assert_same_vectors(Glove.load(f"snapshot/{name}"), model)
+
+
+@pytest.mark.parametrize("name", ["m", "m.gz"])
+def test_a_link_to_a_model(model, name):
+    Path("runs").mkdir()
+    Path("latest").symlink_to(f"runs/{name}")
+    model.save("latest", sep_limit=0)
+    for path in "latest", f"runs/{name}":
+        assert_same_vectors(Glove.load(path), model)
+
+
+def test_a_tilde_is_the_home_folder(topics, lee_file, monkeypatch):
+    monkeypatch.setenv("HOME", os.path.abspath("home"))
+    Path("home").mkdir()
+    shutil.copy(lee_file, "home/corpus.txt")
+    model = Glove(corpus_file="~/corpus.txt", epochs=1, scratch_dir="~/scratch", checkpoint_dir="~/run")
+    model.save("~/m", sep_limit=0)
+    model.counts.save("~/counts")
+    assert_same_counts(Glove.load("~/m"), Glove.from_cooccurrence("~/counts", epochs=1))
+    assert os.listdir() == ["home"]
+
+
+def test_a_compressed_model_unpacks_under_its_own_name(model):
+    model.save("glove.model.gz")
+    header = Path("glove.model.gz").read_bytes()[:60]
+    has_name = header[3] & 8
+    assert not has_name or header[10:].startswith(b"glove.model\0")
+
+
+def test_saving_over_open_files_as_on_windows(model, monkeypatch):
+    """Windows neither replaces nor deletes a file that is open."""
+
+    def refusing(operation, which):
+        def guarded(*paths, **options):
+            if os.path.realpath(paths[which]) in {file.path for file in psutil.Process().open_files()}:
+                raise PermissionError(13, "The process cannot access the file")
+            return operation(*paths, **options)
+
+        return guarded
+
+    monkeypatch.setattr(os, "replace", refusing(os.replace, 1))
+    monkeypatch.setattr(os, "unlink", refusing(os.unlink, 0))
+    with tempfile.NamedTemporaryFile(dir=".", delete=False) as file:
+        model.save(file.name, sep_limit=0)
+        loaded = Glove.load(file.name)
+        loaded.save(file.name, sep_limit=0)
+    assert_same_counts(Glove.load(file.name), loaded)
+
+    counts = Counts.load(shutil.copy(Path(__file__).parent / "data" / "format1" / "first.counts", "counts"))
+    counts.save("counts")
+    assert_same_counts(counts, Counts.load("counts"))
+
+
+SAVER = """
+import sys
+from gensim_glove import Glove
+
+model = Glove.load(sys.argv[1])
+print(flush=True)
+input()
+while True:
+    model.save("shared", sep_limit=0)
+    print(flush=True)
+"""
+
+
+def test_processes_that_save_to_one_path_and_are_killed(model, topics):
+    models = {"first": model, "second": Glove(topics, vector_size=8, seed=2)}
+    savers = []
+    for name, each in models.items():
+        each.save(name)
+        savers.append(subprocess.Popen([sys.executable, "-c", SAVER, name], stdin=-1, stdout=-1, bufsize=0))
+    try:
+        for saver in savers:
+            saver.stdout.readline()
+        for saver in savers:
+            saver.stdin.write(b"\n")
+        for _ in range(30):
+            assert all(saver.stdout.readline() for saver in savers)
+    finally:
+        for saver in savers:
+            saver.kill()
+            saver.communicate()
+    loaded = Glove.load("shared")
+    assert_same_vectors(loaded, models["first" if loaded.seed == 1 else "second"])
+    assert not list(Path().glob(".*"))
+    model.save("shared")
+    assert sorted(os.listdir()) == ["first", "second", "shared"]

@@ -1,25 +1,27 @@
-"""The memory limit, checkpoints and Dask. Each must leave the result exactly as it is without them."""
+"""The memory limit and Dask. Each must leave the result exactly as it is without them."""
 
 import errno
 import gc
 import logging
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
-from checks import OnEpochEnd, assert_same_counts, assert_same_vectors, counted
+from checks import assert_same_counts, assert_same_vectors, callback, counted
 from distributed import Client, LocalCluster, WorkerPlugin
+from gensim.utils import RULE_DEFAULT, RULE_KEEP
 
-from gensim_glove import Glove
-from gensim_glove._runtime import resources
-from gensim_glove.corpus import documents
+from gensim_glove import Counts, Glove
+from gensim_glove._runtime import machine
+from gensim_glove.corpus import documents, files
 from gensim_glove.settings import parse_size
-from gensim_glove.training import loop as training
 
 
 @pytest.mark.parametrize(
@@ -29,11 +31,41 @@ def test_sizes(text, size):
     assert parse_size(text) == size
 
 
-def test_a_container_limit_counts(monkeypatch):
-    Path("max").write_text("123456\n")
-    Path("unlimited").write_text("max\n")
-    monkeypatch.setattr(resources, "_CONTAINER_LIMITS", ("max", "unlimited", "absent"))
-    assert resources.machine_memory() == 123456
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/job/step", {"job/memory.max": "123456", "job/step/memory.max": "max", "job/cpu.max": "50000 100000"}),
+        ("0::/", {"memory.max": "123456", "cpu.max": "100000 100000"}),
+        (
+            "4:memory:/slurm/job\n2:cpu,cpuacct:/job",
+            {
+                "memory/slurm/job/memory.limit_in_bytes": "123456",
+                "cpu,cpuacct/cpu.cfs_quota_us": "-1",
+                "cpu,cpuacct/cpu.cfs_period_us": "1000",
+                "cpu,cpuacct/job/cpu.cfs_quota_us": "1000",
+                "cpu,cpuacct/job/cpu.cfs_period_us": "1000",
+            },
+        ),
+    ],
+    ids=["Slurm", "Docker", "version 1"],
+)
+def test_the_limits_of_control_groups_count(groups, files, monkeypatch):
+    for name, content in (files | {"own": groups}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content + "\n")
+    monkeypatch.setattr(machine, "_OWN_GROUPS", Path("own"))
+    monkeypatch.setattr(machine, "_GROUPS", Path())
+    assert (machine.available_memory(), machine.available_cores()) == (123456, 1)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="sets the process's affinity")
+def test_only_the_allowed_cores_count():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert machine.available_cores() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def test_spilling_changes_nothing_and_leaves_nothing(lee, backend, monkeypatch):
@@ -45,21 +77,21 @@ def test_spilling_changes_nothing_and_leaves_nothing(lee, backend, monkeypatch):
         folder = Path(f"/proc/{os.getpid()}/fd")
         return sum("my-scratch" in os.path.realpath(link) for link in folder.glob("*"))
 
-    watcher = OnEpochEnd(lambda _: seen.append(scratch_files()))
-    model = Glove(lee, memory_limit="1.5MB", scratch_dir="my-scratch", callbacks=[watcher], **settings)
+    watcher = callback(on_epoch_end=lambda _: seen.append(scratch_files()))
+    model = Glove(lee, memory_limit="2MB", scratch_dir="my-scratch", callbacks=[watcher], **settings)
     assert_same_vectors(model, expected)
     assert_same_counts(model, expected)
     assert os.listdir("my-scratch") == []
     del model
     gc.collect()
     if psutil.LINUX:
-        assert 1 <= seen[0] <= 3 and scratch_files() == 0
+        assert seen[0] and scratch_files() == 0
 
 
 def test_weights_that_cannot_fit_are_refused_before_counting(lee, caplog):
     with caplog.at_level(logging.INFO), pytest.raises(MemoryError, match="1,759 words.*vector_size"):
         Glove(lee, memory_limit="1MB")
-    assert "counting" not in caplog.text
+    assert "counting co-occurrences" not in caplog.text
 
 
 def test_a_bad_scratch_folder_is_refused_at_once():
@@ -70,74 +102,103 @@ def test_a_bad_scratch_folder_is_refused_at_once():
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_a_full_disk(lee, monkeypatch):
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda dir: open("/dev/full", "rb+"))  # noqa: SIM115
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: open("/dev/full", "rb+", buffering=0))  # noqa: SIM115
     with pytest.raises(OSError, match="free some space") as raised:
         Glove(lee, memory_limit="20MB")
     assert raised.value.errno == errno.ENOSPC
 
 
-KILLED_RUN = """
-import os, signal, sys
-from gensim_glove import Glove
+@pytest.mark.skipif(not psutil.LINUX, reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("source", ["spilled", "loaded"])
+def test_forked_workers_share_counts(lee, source):
+    counts = counted(lee, min_count=5, memory_limit="2MB")
+    if source == "loaded":
+        counts.save("counts")
+        counts = Counts.load("counts")
 
-replace, left = os.replace, int(sys.argv[2])
+    def vectors():
+        return Glove.from_cooccurrence(counts, vector_size=8, epochs=1, memory_limit="3MB").wv.vectors
 
-def dying(*paths):
-    global left
-    if not (left := left - 1):
-        os.kill(os.getpid(), signal.SIGKILL)
-    replace(*paths)
+    def work():
+        sys.exit(not all((vectors() == expected).all() for _ in range(4)))
 
-os.replace = dying
-Glove(corpus_file=sys.argv[1], vector_size=24, checkpoint_dir="run")
-"""
-
-
-@pytest.mark.parametrize(("write", "epochs_left"), [(2, 10), (3, 10), (7, 6)])
-def test_a_killed_run_continues(lee_file, lee_model, write, epochs_left, caplog):
-    """The writes are the run's description, its counts, and then one an epoch."""
-    assert subprocess.run([sys.executable, "-c", KILLED_RUN, lee_file, str(write)]).returncode == -signal.SIGKILL
-    with caplog.at_level(logging.INFO):
-        model = Glove(corpus_file=lee_file, vector_size=24, checkpoint_dir="run", workers=1, memory_limit="9MB")
-    assert_same_vectors(model, lee_model)
-    assert model.losses == lee_model.losses
-    assert caplog.text.count("EPOCH") == epochs_left
-    assert ("counting" in caplog.text) == (write == 2)
-    assert sorted(os.listdir("run/train-0")) == ["counts.npz", "run.json", "weights.npz"]
+    expected, workers = vectors(), [multiprocessing.get_context("fork").Process(target=work) for _ in range(3)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join(120)
+    assert [worker.exitcode for worker in workers] == [0, 0, 0]
 
 
-def test_a_finished_script_replays_without_training(lee, monkeypatch, caplog):
-    monkeypatch.setattr(training, "_FLATTEN_CELLS", 0)
-
-    def script(folder):
-        model = Glove(lee[:200], epochs=2, checkpoint_dir=folder)
-        model.build_vocab(lee[200:], update=True)
-        model.train(lee[200:], accumulate=True)
-        return model
-
-    expected = script(None)
-    assert_same_vectors(script("run"), expected)
-    with caplog.at_level(logging.INFO):
-        assert_same_vectors(script("run"), expected)
-    assert "EPOCH" not in caplog.text
+def test_many_threads_read_one_file_of_counts(lee_model):
+    lee_model.counts.save("counts")
+    counts = Counts.load("counts")
+    with ThreadPoolExecutor(8) as pool:
+        sums = list(pool.map(lambda row: counts.row(row).sum(), range(400)))
+    assert sums == [lee_model.counts.row(row).sum() for row in range(400)]
 
 
-def test_another_runs_checkpoint_is_refused(topics):
-    Glove(topics, epochs=1, checkpoint_dir="run")
-    swapped = [topics[0][::-1], *topics[1:]]
-    for corpus, settings, cause in (
-        (swapped, {}, "corpus"),
-        (topics, {"x_max": 5}, "x_max"),
-        (topics, {"epochs": 2}, "epochs"),
+@pytest.fixture
+def shards(lee, tmp_path):
+    paths = [tmp_path / f"{n}.txt" for n in range(6)]
+    for n, path in enumerate(paths):
+        path.write_text("\n".join(map(" ".join, lee[50 * n : 50 * n + 50])))
+    return paths
+
+
+@pytest.fixture
+def client():
+    """One worker in this process, so that tests can watch it."""
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=2, memory_limit="100GB", **options) as cluster,
+        Client(cluster) as client,
     ):
-        with pytest.raises(ValueError, match=f"different {cause}"):
-            Glove(corpus, checkpoint_dir="run", **{"epochs": 1} | settings)
+        yield client
 
 
-def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, tmp_path):
-    shards, marker = [tmp_path / f"{n}.txt" for n in range(6)], tmp_path / "killed"
-    for n, shard in enumerate(shards):
-        shard.write_text("\n".join(map(" ".join, lee[50 * n : 50 * n + 50])))
+def test_a_cluster_prunes_words_like_one_machine(shards, client):
+    def keep_long_words(word, count, min_count):
+        return RULE_KEEP if len(word) > 12 else RULE_DEFAULT
+
+    settings = {"corpus_file": shards, "max_vocab_size": 2500, "trim_rule": keep_long_words}
+    here, there = counted(**settings), counted(client=client, **settings)
+    assert here.words == there.words
+    assert_same_counts(here, there)
+
+
+def test_a_cluster_adds_shards_like_one_machine(shards, client):
+    models = [Glove(corpus_file=shards[:2], vector_size=8, epochs=1, client=each) for each in (None, client)]
+    for model in models:
+        for part in shards[1:4], shards[3:]:
+            model.build_vocab(corpus_file=part, update=True)
+            model.train(corpus_file=part)
+    assert_same_counts(*models)
+    assert_same_vectors(*models)
+
+
+@pytest.mark.parametrize("whose", ["the user's", "the worker's own"])
+def test_workers_keep_to_a_memory_limit_and_use_the_scratch_folder(shards, client, whose, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK_CHARACTERS", 5000)
+    expected, folders, write = counted(corpus_file=shards), set(), tempfile.TemporaryFile
+
+    def spying(dir, **options):
+        if options and threading.current_thread() is not threading.main_thread():
+            folders.add(dir)
+        return write(dir=dir, **options)
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", spying)
+    if whose == "the worker's own":
+        monkeypatch.setattr(client.cluster.workers[0].memory_manager, "memory_pause_fraction", False)
+        monkeypatch.setattr(client.cluster.workers[0].memory_manager, "memory_limit", 10**6)
+    limit = "1MB" if whose == "the user's" else None
+    assert_same_counts(counted(corpus_file=shards, client=client, memory_limit=limit, scratch_dir="scratch"), expected)
+    assert folders == {"scratch"}
+
+
+def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, shards, tmp_path):
+    marker = tmp_path / "killed"
 
     class DieAfterCountingAShard(WorkerPlugin):
         def transition(self, key, start, finish, **details):

@@ -20,7 +20,7 @@ def small_model(topics):
 
 
 def test_cooccurrence_bytes():
-    counts = counted([["b", "a", "c", "a"]], window=2, symmetric=False).counts
+    counts = counted([["b", "a", "c", "a"]], window=2, symmetric=False)
     stanford.write_vocab(counts.words, "vocab.txt")
     stanford.write_cooccurrence(counts, "cooccurrence.bin")
     assert Path("vocab.txt").read_bytes() == b"a 2\nc 1\nb 1\n"
@@ -92,7 +92,7 @@ def test_a_damaged_vocabulary(content):
 
 @pytest.mark.parametrize(("symmetric", "shuffled"), [(True, False), (True, True), (False, False)])
 def test_records_cut_at_a_disk_block(lee, symmetric, shuffled):
-    counts = counted(lee[:40], min_count=3, symmetric=symmetric).counts
+    counts = counted(lee[:40], min_count=3, symmetric=symmetric)
     stanford.save_counts(counts, "whole.bin", "vocab.txt")
     records = np.fromfile("whole.bin", stanford.RECORD)
     if shuffled:
@@ -111,7 +111,7 @@ def test_whole_files_may_have_empty_rows(lee, symmetric):
     titles = [[f"title{n}"] for n in range(20)]
     users_and_items = [[f"user{n % 50}", f"item{n % 401}"] for n in range(2000)]
     for corpus in titles + lee[:20], lee[:20] + titles, users_and_items, [["a", "b"]]:
-        counts = counted(corpus, symmetric=symmetric, sample=0).counts
+        counts = counted(corpus, symmetric=symmetric, sample=0)
         stanford.save_counts(counts, "cooccurrence.bin", "vocab.txt")
         assert (stanford.read_cooccurrence("cooccurrence.bin", "vocab.txt").matrix != counts.matrix).nnz == 0
 

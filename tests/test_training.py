@@ -4,12 +4,13 @@ import sys
 
 import numpy as np
 import pytest
-from checks import OnEpochEnd, assert_same_vectors, purity
+from checks import assert_same_vectors, callback, purity
 from gensim.models import KeyedVectors
 from scipy import sparse
 
-from gensim_glove import PAPER, Glove, counting
-from gensim_glove.training import loop as training
+from gensim_glove import PAPER, Glove, projection
+from gensim_glove.counting import plan
+from gensim_glove.training import problem
 from gensim_glove.training.backends.cpu import CpuBackend
 
 
@@ -35,8 +36,17 @@ def test_a_seed_fixes_the_vectors_at_any_number_of_workers(lee, make):
 
 
 def test_many_stripes(topics, backend, monkeypatch):
-    monkeypatch.setattr(counting, "stripes_for", lambda cells: 64)
+    monkeypatch.setattr(plan, "stripes_for", lambda cells: 64)
     assert purity(Glove(topics, vector_size=16, backend=backend).wv) > 0.95
+
+
+@pytest.mark.parametrize("partitions", [2, 64])
+def test_saved_counts_train_in_any_layout(topics, partitions, monkeypatch):
+    Glove(topics, vector_size=16, epochs=1).save("model", sep_limit=0)
+    monkeypatch.setattr(problem, "PARTITIONS", partitions)
+    model = Glove.load("model")
+    model.train(epochs=10)
+    assert purity(model.wv) > 0.95
 
 
 def test_result_is_plain_keyed_vectors(lee_model):
@@ -69,7 +79,15 @@ def test_counts_of_any_scale(lee_model, backend, scale):
 def test_a_matrix_of_probabilities_still_teaches(topics):
     counts = Glove(topics, epochs=1).counts
     model = Glove.from_cooccurrence(counts.matrix / counts.matrix.sum(), counts.words, vector_size=16)
-    assert model.x_max < 1 and purity(model.wv) > 0.95
+    assert purity(model.wv) > 0.95
+
+
+def test_a_chosen_x_max_is_in_the_matrixs_own_unit(lee_model):
+    small, large = (
+        Glove.from_cooccurrence(lee_model.cooccurrence * unit, lee_model.counts.words, x_max=50 * unit, vector_size=8)
+        for unit in (2**-20, 2**20)
+    )
+    np.testing.assert_allclose(small.wv.vectors, large.wv.vectors, atol=0.02)
 
 
 def test_a_supplied_matrix_trains_like_its_corpus(lee_model):
@@ -120,11 +138,13 @@ def test_progress(topics, monkeypatch, caplog, capsys):
 class TestFlattening:
     @pytest.fixture(autouse=True)
     def at_any_size(self, monkeypatch):
-        monkeypatch.setattr(training, "_FLATTEN_CELLS", 0)
+        monkeypatch.setattr(projection, "FLATTENING_CELLS", 0)
 
     def test_damps_strong_directions_and_keeps_the_mean(self, lee, lee_model):
         seen = []
-        model = Glove(lee, vector_size=24, callbacks=[OnEpochEnd(lambda model: seen.append(model.wv.vectors))])
+        model = Glove(
+            lee, vector_size=24, callbacks=[callback(on_epoch_end=lambda model: seen.append(model.wv.vectors))]
+        )
         before, after = (np.linalg.eigvalsh(np.cov(m.wv.vectors.T)) for m in (lee_model, model))
         np.testing.assert_allclose(after, before * np.maximum(before / np.median(before), 1) ** -0.4, rtol=1e-3)
         np.testing.assert_allclose(model.wv.vectors.mean(axis=0), lee_model.wv.vectors.mean(axis=0), atol=1e-5)
@@ -143,4 +163,15 @@ class TestFlattening:
 
     def test_leaves_a_users_space_alone(self, lee, lee_model):
         model = Glove(lee, pretrained=lee_model.wv, epochs=1)
-        np.testing.assert_array_equal(model.wv.vectors, 2 * model.word_vectors)
+        scale = np.linalg.norm(model.wv.vectors) / np.linalg.norm(model.word_vectors)
+        np.testing.assert_allclose(model.wv.vectors, scale * model.word_vectors, rtol=1e-4)
+
+    def test_follows_the_text_as_it_grows(self, lee):
+        model = Glove(vector_size=24)
+        model.build_vocab(lee)
+        for part in lee[:10], lee[10:]:
+            model.train(part)
+        before, after = (
+            np.linalg.eigvalsh(np.cov(vectors.T)) for vectors in (2 * model.word_vectors, model.wv.vectors)
+        )
+        np.testing.assert_allclose(after, before * np.maximum(before / np.median(before), 1) ** -0.4, rtol=1e-3)

@@ -1,42 +1,54 @@
-"""How this package compiles with Numba, and the random numbers its compiled code uses."""
+"""How this package compiles with Numba."""
 
 import functools
+import hashlib
 import logging
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
-import numpy as np
 from numba.core import event
 
 logger = logging.getLogger(__name__)
 
+_PACKAGE = Path(__file__).parents[1]
+
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, keep the result on disk, and let other threads run during a call."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    """Compile on first use, keep the result on disk if possible, and let other threads run during a call."""
+    # Numba files its cache under this name, and by itself would miss a change in any other source file.
+    function.__qualname__ += f"_{_source_version()}"
+    compile_ = functools.partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return compile_(cache=True)
+    except RuntimeError:  # neither the installation nor the home folder can be written to
+        return compile_(cache=False)
 
 
-@compiled
-def scramble(seed: int, position: int) -> np.uint64:
-    """64 random bits that depend on the arguments alone (SplitMix64), however work is divided."""
-    bits = np.uint64(seed) * np.uint64(0xD1342543DE82EF95) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+@functools.cache
+def _source_version() -> str:
+    """A hash of every file that compiled code could take a function or a constant from."""
+    digest = hashlib.sha256()
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
 
 
 @functools.cache
 def _announce() -> None:
-    logger.warning("gensim_glove is compiling for this machine, which takes some seconds; later runs skip this")
+    logger.warning("gensim_glove is compiling for this machine, which takes some seconds")
 
 
 class _CompileListener(event.Listener):
-    def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("gensim_glove"):
+    """Explains the pause of a first run. It hears of every function that the process compiles."""
+
+    def on_start(self, started: event.Event) -> None:
+        module = started.data["dispatcher"].py_func.__module__
+        if str(module).startswith(f"{_PACKAGE.name}."):
             _announce()
 
-    def on_end(self, ended: Any) -> None:
+    def on_end(self, ended: event.Event) -> None:
         pass
 
 

@@ -3,7 +3,6 @@
 A value holds either 8 floats or a *block* of 8 x 8: the same eight columns of eight table rows.
 These are LLVM's generic vectors, so the same code compiles for AVX2, AVX-512 and NEON.
 Nothing here checks bounds. Addresses are byte addresses; offsets count floats.
-Numba's cache does not notice edits to this file: delete the package's __pycache__ folders after one.
 """
 
 import operator

@@ -9,18 +9,19 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from .._runtime.files import PathLike, real_path
-from ..corpus import sample_corpus
+from ..corpus import Corpus
 from ..corpus.files import STANDARD_INPUT, list_files
+from ..corpus.raw import read_raw_text
+from ..corpus.sample import sample_corpus
+from ..counting import count_cooccurrence
 from ..evaluation import comparison
-from ..evaluation.corpora import Sentences, count_cooccurrence
 from ..evaluation.tables import check_table_path
 from ..evaluation.words import require_known
 from ..formats.inputs import open_counts, open_vectors
 from ..formats.outputs import CountsOutput, ModelOutput
 from ..formats.targets import check_distinct, side_files
 from ..model import Glove
-from .parser import FOLDER_SETTINGS
-from .raw_text import read_raw_text
+from ..settings import FOLDER_SETTINGS
 
 Settings = dict[str, Any]
 
@@ -137,7 +138,7 @@ def _corpus_files(options: Namespace) -> list[Any]:
     return list_files([STANDARD_INPUT if name == "-" else name for name in options.corpus])
 
 
-def _corpus(options: Namespace, settings: Settings) -> tuple[Sentences | None, list[str | int] | None]:
+def _corpus(options: Namespace, settings: Settings) -> tuple[Corpus | None, list[str | int] | None]:
     """Glove's first two arguments."""
     if not options.corpus:
         print("No corpus given, so using a sample that Gensim ships. Pass - to read standard input.", file=sys.stderr)

@@ -1,22 +1,19 @@
 """The commands' flags. Nothing heavy is imported here."""
 
 import argparse
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from .. import __version__
 from .._runtime.files import expand
+from .._runtime.machine import available_cores
 from ..formats.names import FORMAT_BY_EXTENSION, FORMATS
-from ..settings import COUNTING, PAPER, SETTINGS
-
-#: The settings that name a folder.
-FOLDER_SETTINGS = ("scratch_dir", "checkpoint_dir")
+from ..settings import COUNTING, FOLDER_SETTINGS, PAPER, SETTINGS
 
 _SETTINGS_OF = {
     "train": tuple(SETTINGS),
-    "count": (*COUNTING, "seed", "workers", "encoding", "memory_limit", "scratch_dir", "sorted_vocab"),
+    "count": (*COUNTING, "adaptive", "seed", "workers", "encoding", "memory_limit", "scratch_dir", "sorted_vocab"),
     "similar": (),
     "compare": ("vector_size", "min_count", "workers", "seed", "encoding"),
 }
@@ -25,12 +22,6 @@ _SETTINGS_OF = {
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
-
-
-class _Setting(NamedTuple):
-    kind: type
-    meaning: str
-    default: object
 
 
 def build_parser() -> ArgumentParser:
@@ -53,7 +44,7 @@ def build_parser() -> ArgumentParser:
 
 def chosen_settings(options: Namespace) -> dict[str, Any]:
     """The command's settings that differ from the library's defaults."""
-    settings: dict[str, Any] = {"workers": os.cpu_count() or 1}
+    settings: dict[str, Any] = {"workers": available_cores()}
     if getattr(options, "paper", False):
         settings.update(PAPER)
     settings.update(vars(options))
@@ -129,7 +120,7 @@ def _add_paper(command: ArgumentParser) -> None:
 def _add_settings(command: ArgumentParser, names: Iterable[str]) -> None:
     group = command.add_argument_group("settings", argument_default=argparse.SUPPRESS)
     for name in names:
-        kind, meaning, default = _describe_setting(name)
+        kind, meaning, default = SETTINGS[name].kind, SETTINGS[name].meaning, SETTINGS[name].default
         if name == "workers":
             default = "all cores"
         if default is not None:
@@ -141,8 +132,3 @@ def _add_settings(command: ArgumentParser, names: Iterable[str]) -> None:
             group.add_argument(flag, help=meaning, type=expand, metavar="FOLDER")
         else:
             group.add_argument(flag, help=meaning, type=kind, metavar=kind.__name__.upper())
-
-
-def _describe_setting(name: str) -> _Setting:
-    setting = SETTINGS[name]
-    return _Setting(setting.metadata["kind"], setting.metadata["meaning"], setting.default)

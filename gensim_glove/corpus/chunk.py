@@ -1,16 +1,19 @@
 """Bytes -> a chunk of word ids, the form in which every kind of corpus reaches the later stages."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime.compiling import compiled
+from .._runtime.hashing import scramble
 
 END = -1  # follows the last token of each document
 
 # What a byte can be, other than part of a token. A LINE_END ends a document only if that has a token.
 SPACE, LINE_END, DOCUMENT_END = 1, 2, 3
 _STOP = 0xFF  # never occurs in UTF-8
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Chunk(NamedTuple):
@@ -19,7 +22,21 @@ class Chunk(NamedTuple):
     words: list[str]  # in order of first appearance
     ids: np.ndarray  # int32 positions in `words`, and END
     counts: np.ndarray  # occurrences of each word
-    documents: int
+    hashes: np.ndarray  # of each word's spelling
+    documents: int  # how many end here
+
+    @property
+    def tokens(self) -> int:
+        """How many ids are words."""
+        return len(self.ids) - self.documents
+
+
+class _WordTable(NamedTuple):
+    """The distinct tokens so far. Word n is `spellings[starts[n]:starts[n + 1]]`, which ends in a _STOP."""
+
+    slots: np.ndarray  # a hash table of word numbers plus one
+    starts: np.ndarray
+    spellings: np.ndarray
 
 
 def byte_kinds(separators: dict[int, int]) -> np.ndarray:
@@ -30,43 +47,58 @@ def byte_kinds(separators: dict[int, int]) -> np.ndarray:
 def tokenize(block: bytes, kinds: np.ndarray, prefix: int = 0) -> Chunk:
     """Split UTF-8 that ends in a separator. The first `prefix` bytes of each token are not part of its word."""
     size = len(block)
-    slots = np.zeros(
-        1 << (size // 3 + 256).bit_length(), np.int32
-    )  # only a few hundred distinct tokens are under two bytes
-    ids, starts, spellings = np.empty(size, np.int32), np.zeros(size + 1, np.int32), np.empty(size, np.uint8)
-    tokens, used = _number_tokens(np.frombuffer(block, np.uint8), kinds, slots, ids, starts, spellings)
-    spelled = spellings[:used].tobytes().split(bytes([_STOP]))[:-1]
+    most_words = size // 3 + 256  # only a few hundred distinct tokens are under two bytes
+    slots = np.zeros(1 << most_words.bit_length(), np.int32)
+    table = _WordTable(slots, np.zeros(size + 1, np.int32), np.empty(size, np.uint8))
+    ids = np.empty(size, np.int32)
+    used_ids, distinct = _number_tokens(np.frombuffer(block, np.uint8), kinds, table, ids)
+    ids.resize(used_ids, refcheck=False)
+
+    spelled = table.spellings[: table.starts[distinct]].tobytes().split(bytes([_STOP]))[:-1]
     words = [word[prefix:].decode("utf-8", "surrogatepass") for word in spelled]
-    ids.resize(tokens, refcheck=False)
-    counts = np.bincount(ids - END, minlength=len(words) + 1)
-    return Chunk(words, ids, counts[1:], int(counts[0]))
+    hashes = np.empty(distinct, np.uint64)
+    _hash_words(table, prefix, hashes)
+    counts = np.bincount(ids - END, minlength=distinct + 1)
+    return Chunk(words, ids, counts[1:], hashes, int(counts[0]))
+
+
+def cut_documents(pieces: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
+    """Put an END after every `length` tokens of a document. Each result holds only whole documents."""
+    rest = np.empty(0, np.int32)
+    for piece in pieces:
+        ids = np.concatenate([rest, piece])
+        ends = np.concatenate([[-1], np.flatnonzero(ids == END), [len(ids)]])
+        too_long = np.flatnonzero(np.diff(ends) > length)
+        cuts = [cut for n in too_long for cut in range(ends[n] + 1 + length, ends[n + 1], length)]
+        finished = max([ends[-2] + 1, *cuts[-1:]])
+        yield np.insert(ids[:finished], cuts, END)
+        rest = ids[finished:]
 
 
 @compiled
-def _number_tokens(
-    text: np.ndarray, kinds: np.ndarray, slots: np.ndarray, ids: np.ndarray, starts: np.ndarray, spellings: np.ndarray
-) -> tuple[int, int]:
-    """Give each distinct token of `text`, which ends in a separator, the next number.
-
-    `slots` is a hash table of numbers plus one; word n is `spellings[starts[n]:starts[n + 1]]` with a _STOP.
-    """
+def _number_tokens(text: np.ndarray, kinds: np.ndarray, table: _WordTable, ids: np.ndarray) -> tuple[int, int]:
+    """Give each distinct token of `text` the next number. Return how many ids were written, and how many words."""
+    slots, starts, spellings = table
     one = np.uint64(1)
     mask = np.uint64(len(slots) - 1)
     tokens = words = 0
     at = np.uint64(0)
     while at < np.uint64(len(text)):
-        if kinds[text[at]]:
-            if kinds[text[at]] == DOCUMENT_END or (kinds[text[at]] == LINE_END and tokens and ids[tokens - 1] != END):
+        kind = kinds[text[at]]
+        if kind:
+            if kind == DOCUMENT_END or (kind == LINE_END and tokens and ids[tokens - 1] != END):
                 ids[tokens] = END
                 tokens += 1
             at += one
             continue
+
         begin = at
         digest = np.uint64(0)
         while not kinds[text[at]]:
-            digest = (digest + text[at]) * np.uint64(0x9E3779B97F4A7C15)
+            digest = (digest + text[at]) * _MULTIPLIER
             at += one
         length = at - begin
+
         slot = (digest >> np.uint64(36)) & mask
         while slots[slot]:
             known = np.uint64(starts[slots[slot] - 1])
@@ -77,6 +109,7 @@ def _number_tokens(
                 if not difference:
                     break
             slot = (slot + one) & mask
+
         if not slots[slot]:
             free = np.uint64(starts[words])
             for offset in range(length):
@@ -87,4 +120,14 @@ def _number_tokens(
             slots[slot] = words
         ids[tokens] = slots[slot] - 1
         tokens += 1
-    return tokens, starts[words]
+    return tokens, words
+
+
+@compiled
+def _hash_words(table: _WordTable, prefix: int, hashes: np.ndarray) -> None:
+    _, starts, spellings = table
+    for word in range(len(hashes)):
+        digest = np.uint64(1)
+        for at in range(starts[word] + prefix, starts[word + 1] - 1):
+            digest = (digest + spellings[at]) * _MULTIPLIER
+        hashes[word] = scramble(digest, np.uint64(0))

@@ -7,12 +7,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from gensim.models import KeyedVectors
+from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 from threadpoolctl import threadpool_limits
 
 from .._runtime.files import PathLike
-from ..corpus import as_arguments, sample_corpus
+from .._runtime.machine import available_cores
+from .._runtime.resources import Resources
+from ..corpus import Corpus, CorpusFile, as_arguments, read_corpus
+from ..corpus.lines import write_lines
+from ..corpus.sample import sample_corpus
 from ..formats.vectors import check_vectors
-from .corpora import CorpusFiles, Sentences, write_plain_lines
+from ..settings import Settings
+from ..vocabulary import check_selection, select_words
 from .results import Score, Scores
 from .scores import Files, TestSets, check_restriction
 from .systems import SYSTEMS, Keywords, System, Trained
@@ -90,9 +96,9 @@ class Comparison(Table, dict[str, Result]):
 
 
 def compare(
-    corpus: Sentences | PathLike | None = None,
+    corpus: Corpus | PathLike | None = None,
     *,
-    corpus_file: CorpusFiles | None = None,
+    corpus_file: CorpusFile | None = None,
     analogies: Files = None,
     pairs: Files = None,
     systems: Mapping[str, Keywords | KeyedVectors | None] | None = None,
@@ -135,18 +141,19 @@ def compare(
     check_restriction(restrict_vocab)
     test_sets = TestSets(analogies, pairs, rating_column)
     if workers is None:
-        workers = os.cpu_count() or 1
+        workers = available_cores()
     shared = {"vector_size": vector_size, "min_count": min_count, "workers": workers, "seed": seed}
     entrants = _entrants({**SYSTEMS, **(systems or {})}, shared)
+    if corpus is not None and corpus_file is not None:
+        raise TypeError("pass either corpus or corpus_file, and not both")
+    sentences = None
     if corpus_file is None:
         sentences, corpus_file = as_arguments(sample_corpus() if corpus is None else corpus)
-    else:
-        sentences = corpus
 
     trained: dict[str, Trained] = {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(workers):
         plain_file = os.path.join(folder, "corpus.txt")
-        write_plain_lines(sentences, corpus_file, plain_file, encoding=encoding, **shared)
+        _write_plain_file(sentences, corpus_file, plain_file, Settings.of({**shared, "encoding": encoding}))
         for name, entrant in entrants.items():
             if isinstance(entrant, System):
                 logger.info("training %s", name)
@@ -172,6 +179,14 @@ def _entrants(systems: Mapping[str, Keywords | KeyedVectors | None], shared: Key
     if not entrants:
         raise ValueError("systems leaves nothing to compare")
     return entrants
+
+
+def _write_plain_file(sentences: Corpus | None, corpus_file: CorpusFile | None, path: str, settings: Settings) -> None:
+    """Write the file that Word2Vec's fast path needs, in lines short enough that it reads all of each."""
+    resources = Resources().configure(settings.machine.workers, limit=None, scratch_dir=None)
+    text = read_corpus(sentences, corpus_file, settings.reading, resources)
+    check_selection(select_words(text.tally.counts, settings.vocabulary, None, None), text.tally.counts)
+    write_lines(text, path, MAX_WORDS_IN_BATCH)
 
 
 def _shared_words(vocabularies: Iterable[KeyedVectors]) -> list[str]:

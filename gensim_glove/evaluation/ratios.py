@@ -8,9 +8,10 @@ import numpy as np
 
 from .._runtime.files import PathLike
 from ..cooccurrence import Counts
-from ..corpus import as_arguments
+from ..corpus import Corpus, as_arguments
+from ..counting import count_cooccurrence
 from ..model import Glove
-from .corpora import PAPER_COUNTING, Sentences, count_cooccurrence
+from ..settings import PAPER_COUNTING
 from .tables import Table
 from .words import require_known
 
@@ -60,7 +61,7 @@ class Ratios(Table):
 
 
 def probability_ratios(
-    source: Glove | Counts | Sentences | PathLike,
+    source: Glove | Counts | Corpus | PathLike,
     words: Sequence[str] = ("ice", "steam"),
     probes: Sequence[str] = ("solid", "gas", "water", "fashion"),
     **settings: Any,
@@ -98,7 +99,7 @@ def probability_ratios(
     return Ratios((words[0], words[1]), tuple(probes), probabilities)
 
 
-def _raw_counts(source: Glove | Counts | Sentences | PathLike, settings: dict[str, Any]) -> Counts:
+def _raw_counts(source: Glove | Counts | Corpus | PathLike, settings: dict[str, Any]) -> Counts:
     if not isinstance(source, Glove | Counts):
         source = count_cooccurrence(*as_arguments(source), **{**PAPER_COUNTING, "min_count": 1, **settings})
     elif settings:

@@ -10,7 +10,7 @@ from gensim.models import KeyedVectors
 
 from .._runtime.compiling import compiled
 from .._runtime.files import PathLike
-from ..corpus import GENSIM_DATA
+from ..corpus.sample import GENSIM_DATA
 from ..formats.names import file_name
 from ..formats.vectors import check_vectors
 from .analogies import Analogy, read_analogies

@@ -8,8 +8,9 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from scipy.sparse.linalg import svds
 
+from ..counting import count_cooccurrence
 from ..model import Glove
-from .corpora import PAPER_COUNTING, count_cooccurrence
+from ..settings import PAPER_COUNTING
 
 Keywords = Mapping[str, Any]
 

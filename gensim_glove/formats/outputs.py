@@ -49,7 +49,7 @@ class ModelOutput:
     def write(self, model: Glove) -> None:
         """Write the model, whose words have passed `check_words`."""
         if self.format == "gensim":
-            model.save(expand(self.path), ignore=[] if self.keep_counts else ["cooccurrence"])
+            model.save(expand(self.path), ignore=[] if self.keep_counts else ["cooccurrence", "pretrained"])
         elif self.format == "glove":
             save_vectors(model.wv, self.path)
         elif self.format.startswith("word2vec"):

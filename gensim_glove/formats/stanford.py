@@ -14,7 +14,7 @@ from scipy.sparse import coo_matrix, csr_matrix
 from .._runtime.files import PathLike, replacing, replacing_together
 from ..cooccurrence import Counts
 from ..model import Glove
-from ..weights import BIAS
+from ..settings import PAPER
 from .completeness import check_complete
 from .rows import Rows, decode_key
 from .streams import Content, unpacked
@@ -211,7 +211,7 @@ def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> Glove:
     size = parameters.shape[2] - 1
     if settings.setdefault("vector_size", size) != size:
         raise ValueError(f"vector_size is {settings['vector_size']}, but {path} has {size}; leave it out")
-    return _model_from(words, parameters[..., :-1], parameters[..., -1], settings)
+    return Glove.from_parameters(words, parameters[..., :-1], parameters[..., -1], **{**PAPER, **settings})
 
 
 def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
@@ -343,18 +343,6 @@ def _not_parameters(words: int) -> ValueError:
         f"it is not a whole Stanford vectors.bin for {words} words; check that the vocabulary is its own, "
         "and that training did not end in NaN"
     )
-
-
-def _model_from(words: dict[str, int], vectors: np.ndarray, biases: np.ndarray, settings: dict[str, Any]) -> Glove:
-    """An untied `Glove.paper` model. The first axis of `vectors` and `biases` is word or context."""
-    model = Glove.paper(**settings | {"tied": False})
-    model.set_vocabulary(words)
-    assert model.weights is not None
-    model.weights.vectors[:] = vectors
-    model.weights.scalars[..., BIAS] = biases
-    model.weights.seeded = True
-    model.weights.expose(model.wv, np.arange(len(words)))
-    return model
 
 
 def _write_words(words: Mapping[str, int], draft: Path) -> None:

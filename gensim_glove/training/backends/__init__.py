@@ -1,16 +1,18 @@
-"""Backends apply rounds of cells to a table of weights. Everything else about training is in `training`."""
+"""Backends apply rounds of cells to a table of weights. Everything else about training is in `loop`."""
 
 import functools
 import logging
 import os
 import shutil
+from importlib.util import find_spec
 from typing import Any, Protocol
 
 import numpy as np
 
+from ..._runtime.machine import available_cores
 from ..._runtime.simd import LANES
-from ...settings import Settings
-from ..objective import Cells
+from ...settings import MachineSettings
+from ..cells import Cells
 from .cpu import CpuBackend
 
 logger = logging.getLogger(__name__)
@@ -23,7 +25,7 @@ class Backend(Protocol):
     """What the epoch loop needs from a device."""
 
     def load(self, table: np.ndarray, anchors: np.ndarray | None) -> None:
-        """Take the weights, as `Weights.to_table` and `Weights.anchor_table` lay them out."""
+        """Take the weights, as `Layout.to_table` and `Layout.anchor_table` lay them out."""
 
     def fit(self, number: int, following: int | None, rate: float, salt: int) -> Any:
         """Step through one round; return its sum of weight * error**2 as something that adds and casts to float.
@@ -41,22 +43,27 @@ class Backend(Protocol):
         """Stop any threads."""
 
 
-def open_backend(cells: Cells, settings: Settings, epochs: int) -> Backend:
+def open_backend(cells: Cells, passes: int, vector_size: int, settings: MachineSettings) -> Backend:
     """Start the backend that `settings` name or, for "auto", the one that should finish first."""
-    name, reason = (settings.backend, "as asked") if settings.backend != "auto" else _choose(cells, settings, epochs)
+    name, reason = str(settings.backend), "as asked"
+    if name == "auto":
+        name, reason = _choose(cells, passes * vector_size, settings.workers)
     logger.info("using the %s backend: %s", name, reason)
     if name == "cpu":
-        return CpuBackend(cells, settings.vector_size, settings.workers)
+        return CpuBackend(cells, vector_size, settings.workers)
+    if not find_spec("tensorflow"):
+        raise ImportError("TensorFlow is not installed, and has no release for Intel Macs; pass backend='cpu'")
     from .tensorflow import TensorFlowBackend
 
-    return TensorFlowBackend(cells, settings.vector_size)
+    return TensorFlowBackend(cells, vector_size)
 
 
-def _choose(cells: Cells, settings: Settings, epochs: int) -> tuple[str, str]:
+def _choose(cells: Cells, values_per_cell: int, workers: int) -> tuple[str, str]:
     if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return "cpu", "there is no NVIDIA GPU"
     lanes = LANES * sum(map(cells.groups_in, range(cells.rounds)))
-    seconds = lanes * epochs * settings.vector_size / (_CPU_VALUES_PER_SECOND * min(settings.workers, 8))
+    threads = min(workers, available_cores(), cells.layout.partitions // 2)
+    seconds = lanes * values_per_cell / (_CPU_VALUES_PER_SECOND * threads)
     if seconds < _TENSORFLOW_START_SECONDS:
         return "cpu", "it will finish before TensorFlow could start"
     return ("tensorflow", "TensorFlow has a GPU") if _tensorflow_has_gpu() else ("cpu", "TensorFlow sees no GPU")

@@ -1,40 +1,20 @@
 """The CPU backend: a vectorised Numba kernel, on threads that never share a row."""
 
 import contextlib
-from typing import Any
 
 import numpy as np
 
-from ..._runtime.compiling import compiled
-from ..._runtime.resources import Stored, thread_pool
-from ..._runtime.simd import (
-    LANES,
-    as_rows,
-    fill,
-    load,
-    load_block,
-    load_columns,
-    load_one,
-    maximum,
-    prefetch,
-    row_sums,
-    sqrt,
-    store,
-    store_columns,
-    total,
-)
-from ...weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
-from ..objective import DRAWN, GROUP, Cells
-
-_GROUP_BYTES = GROUP.itemsize
-_TARGETS, _WEIGHTS = 1 + LANES, 1 + 2 * LANES  # offsets in a group, in floats
+from ..._runtime.threads import thread_pool
+from ..cells import Cells, Tile
+from ..layout import padded
+from . import kernel
 
 
 class CpuBackend:
     """Runs the tiles of a round side by side. The result does not depend on the number of threads."""
 
     def __init__(self, cells: Cells, vector_size: int, workers: int) -> None:
-        self._cells, self._span, self._workers = cells, padded(int(vector_size)), workers
+        self._cells, self._span, self._workers = cells, padded(vector_size), workers
         self._open = contextlib.ExitStack()
         self._pool = self._open.enter_context(thread_pool(workers))
 
@@ -42,35 +22,24 @@ class CpuBackend:
         self._table, self._anchors = table, anchors
 
     def fit(self, number: int, following: int | None, rate: float, salt: int) -> float:
-        words, contexts, tiles = self._table[0], self._table[-1], self._cells.round(number)
-        steps = np.float32(rate), np.float32(self._cells.shrinkage)
-
-        def run(task: list[tuple[int, int, Stored[np.ndarray]]]) -> float:
-            return sum(
-                fit_groups(tile(), words[a], contexts[b], self._cells.draws[b], salt, self._span, *steps)
-                for a, b, tile in task
-            )
-
-        if len(self._table) == 1:  # tied: tiles (a, b) and (b, a) touch the same rows, so one thread takes both
-            tasks = [[tiles[k] for k in sorted({a, b})] for a, b, _ in tiles if a <= b]
-        else:
-            tasks = [[tile] for tile in tiles]
+        step = kernel.Step(salt, self._span, np.float32(rate), np.float32(self._cells.shrinkage))
+        tasks = self._tasks(self._cells.round(number))
         # Threads take tasks from one queue: a future for each task would cost small corpora more than the work.
         queue, losses = enumerate(tasks), [0.0] * len(tasks)
 
         def work(_: int) -> None:
-            for place, task in queue:
-                losses[place] = run(task)
+            for place, tiles in queue:
+                losses[place] = sum(self._fit_tile(tile, step) for tile in tiles)
 
         list(self._pool.map(work, range(min(self._workers, len(tasks)))))
         return sum(losses)
 
     def pull(self, strength: float) -> None:
-        def run(rows: np.ndarray, contexts: np.ndarray, anchors: np.ndarray) -> None:
-            _pull(rows, contexts, anchors, np.float32(strength))
+        def pull_partition(words: np.ndarray, contexts: np.ndarray, anchors: np.ndarray) -> None:
+            kernel.pull(words, contexts, anchors, np.float32(strength))
 
         assert self._anchors is not None
-        list(self._pool.map(run, self._table[0], self._table[-1], self._anchors))
+        list(self._pool.map(pull_partition, self._table[0], self._table[-1], self._anchors))
 
     def table(self) -> np.ndarray:
         return self._table
@@ -78,117 +47,14 @@ class CpuBackend:
     def close(self) -> None:
         self._open.close()
 
+    def _tasks(self, tiles: list[Tile]) -> list[list[Tile]]:
+        """With tied weights, tiles (a, b) and (b, a) touch the same rows, so one thread takes both."""
+        is_tied = len(self._table) == 1
+        if not is_tied:
+            return [[tile] for tile in tiles]
+        return [[tiles[partition] for partition in sorted({a, b})] for a, b, _ in tiles if a <= b]
 
-@compiled
-def fit_groups(
-    groups: np.ndarray, words: np.ndarray, contexts: np.ndarray, draws: np.ndarray, salt: int, span: int,
-    rate: np.float32, shrinkage: np.float32,
-) -> float:  # fmt: skip
-    """Take an AdaGrad step for each group in turn, and return the sum of weight * error**2.
-
-    With g = weight * error, a context has gradient g * w and the word has the sum of g * c. A gradient joins
-    its AdaGrad sum before the step, and MAX_GAIN shortens steps that would overshoot.
-    Addresses are raw, to keep the loops in registers.
-    """
-    stride, context_base = contexts.strides[0], np.int64(contexts.ctypes.data)
-    scratch = np.zeros(span + 5 * LANES, np.float32)
-    word_gradient = (np.int64(scratch.ctypes.data) + 63) & -64
-    factors = word_gradient + 4 * span
-    rows, next_rows = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
-    zero, one = fill(np.float32(0)), fill(np.float32(1))
-    line, loss, brake = salt % len(draws), 0.0, rate / np.float32(MAX_GAIN)
-
-    for n in range(-1, len(groups)):
-        # Columns are resolved one group ahead, so that their rows can be fetched during this group's work.
-        ahead, drawn = np.uint64(min(n + 1, len(groups) - 1)), np.uint64(line)
-        line = line + 1 if line + 1 < len(draws) else 0
-        for lane in range(LANES if len(groups) else 0):
-            column, random = groups[ahead].columns[lane], draws[drawn, lane]
-            rows[lane] = next_rows[lane]
-            next_rows[lane] = context_base + stride * (random if column == DRAWN else column)
-        if n < 0:
-            continue
-        group, row = np.int64(groups.ctypes.data) + _GROUP_BYTES * n, np.uint64(groups[np.uint64(n)].row)
-        word = np.int64(words.ctypes.data) + stride * np.int64(row)
-        eight = (rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7])
-
-        products, squares = as_rows(zero), zero
-        for k in range(0, span, LANES):
-            w = load(word, k)
-            products = products + load_block(eight, k) * as_rows(w)
-            squares = squares + w * w
-        biases, vector_sums, bias_sums, locks = load_columns(eight, span)
-        weights = load(group, _WEIGHTS)
-        errors = row_sums(products) + (biases + load_one(word, span + BIAS) - load(group, _TARGETS))
-        g = weights * errors
-        group_loss = total(g * errors)
-        loss += group_loss
-
-        vector_sums = vector_sums + g * g * fill(total(squares) * np.float32(NORM_SCALE))
-        bias_sums = bias_sums + g * g
-        steps = locks * fill(rate) / maximum(sqrt(vector_sums), weights * fill(total(squares) * brake))
-        store_columns(eight, span, biases - fill(rate) * g / sqrt(bias_sums), vector_sums, bias_sums, locks)
-        store(factors, 0, g)
-        store(factors, LANES, steps * g)
-        store(factors, 2 * LANES, maximum(one - steps * weights * fill(shrinkage), zero))
-
-        for lane in range(0, LANES, 4):  # the factors of four contexts just fill AVX2's registers
-            a, b, c, d = rows[lane], rows[lane + 1], rows[lane + 2], rows[lane + 3]
-            fa, fb = _factors(factors, lane), _factors(factors, lane + 1)
-            fc, fd = _factors(factors, lane + 2), _factors(factors, lane + 3)
-            soon = (next_rows[lane], next_rows[lane + 1], next_rows[lane + 2], next_rows[lane + 3])
-            for k in range(0, span, LANES):
-                prefetch(soon[0] + 4 * k + 32)
-                prefetch(soon[1] + 4 * k + 32)
-                prefetch(soon[2] + 4 * k + 32)
-                prefetch(soon[3] + 4 * k + 32)
-                w, gradient = load(word, k), load(word_gradient, k)
-                gradient = _step_context(a, k, w, fa, gradient)
-                gradient = _step_context(b, k, w, fb, gradient)
-                gradient = _step_context(c, k, w, fc, gradient)
-                store(word_gradient, k, _step_context(d, k, w, fd, gradient))
-
-        squares = zero
-        for k in range(0, span, LANES):
-            squares = squares + load(word_gradient, k) * load(word_gradient, k)
-        bias, vector_sum, bias_sum = np.uint64(span + BIAS), np.uint64(span + VECTOR_SUM), np.uint64(span + BIAS_SUM)
-        words[row, vector_sum] += total(squares) * np.float32(NORM_SCALE)
-        words[row, bias_sum] += total(g) * total(g)
-        words[row, bias] -= rate * total(g) / np.sqrt(words[row, bias_sum])
-        divisor = max(np.sqrt(words[row, vector_sum]), total(squares) * brake / (group_loss + np.float32(TINY)))
-        step = fill(words[row, np.uint64(span + LOCK)] * rate / divisor)
-        kept = maximum(one - step * fill(total(weights) * shrinkage), zero)
-        for k in range(0, span, LANES):
-            store(word, k, load(word, k) * kept - step * load(word_gradient, k))
-            store(word_gradient, k, zero)
-    return loss + float(scratch[0] * 0)  # Numba would free `scratch` after its last mention
-
-
-@compiled
-def _factors(factors: int, lane: int) -> tuple[Any, Any, Any]:
-    return load_one(factors, lane), load_one(factors, LANES + lane), load_one(factors, 2 * LANES + lane)
-
-
-@compiled
-def _step_context(context: int, k: int, w: Any, factors: Any, word_gradient: Any) -> Any:
-    g, step, kept = factors
-    c = load(context, k)
-    store(context, k, c * kept - step * w)
-    return word_gradient + g * c
-
-
-@compiled
-def _pull(words: np.ndarray, contexts: np.ndarray, anchors: np.ndarray, strength: np.float32) -> None:
-    span = anchors.shape[1]
-    for row in range(len(anchors)):
-        anchored = False
-        for k in range(span):
-            anchored |= anchors[row, k] != 0
-        if anchored:
-            word_step = strength * words[row, span + LOCK] / np.sqrt(words[row, span + VECTOR_SUM])
-            context_step = strength * contexts[row, span + LOCK] / np.sqrt(contexts[row, span + VECTOR_SUM])
-            damping = np.float32(1) / (np.float32(1) + word_step + context_step)
-            for k in range(span):
-                w, c = words[row, k], contexts[row, k]
-                gap = (w + c - anchors[row, k]) * damping
-                words[row, k], contexts[row, k] = w - word_step * gap, c - context_step * gap
+    def _fit_tile(self, tile: Tile, step: kernel.Step) -> float:
+        words, contexts = self._table[0, tile.row_partition], self._table[-1, tile.column_partition]
+        loss: float = kernel.fit_groups(tile.groups(), words, contexts, self._cells.draws[tile.column_partition], step)
+        return loss

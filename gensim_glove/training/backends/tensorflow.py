@@ -14,10 +14,10 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 import tensorflow as tf
 from tensorflow.python.client import device_lib
 
-from ..._runtime.resources import thread_pool
-from ..._runtime.simd import LANES
-from ...weights import BIAS, BIAS_SUM, LOCK, MAX_GAIN, NORM_SCALE, TINY, VECTOR_SUM, padded
-from ..objective import GROUP, Cells
+from ..._runtime.threads import thread_pool
+from ..cells import GROUP, Cells
+from ..layout import padded
+from . import graph
 from .batches import Batches
 
 __all__ = ["TensorFlowBackend", "tf"]
@@ -43,7 +43,7 @@ class TensorFlowBackend:
     """Trains on TensorFlow's current device. Rounds that fit stay there; the others are sent one round ahead."""
 
     def __init__(self, cells: Cells, vector_size: int) -> None:
-        self._cells, self._span = cells, padded(int(vector_size))
+        self._cells, self._span = cells, padded(vector_size)
         self._open = contextlib.ExitStack()
         self._uploader = self._open.enter_context(thread_pool(1))
         self._uploads: dict[int, Future[tf.Tensor]] = {}
@@ -94,62 +94,8 @@ class TensorFlowBackend:
             return tf.identity(array)
 
     def _fit_round(self, groups: tf.Tensor, draws: tf.Tensor, rate: tf.Tensor, shuffle: tf.Tensor) -> tf.Tensor:
-        def step(batch: tf.Tensor, loss: tf.Tensor, table: tf.Tensor, sums: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            visits = tf.cast(batch, tf.int64) * self.batches.size + tf.range(self.batches.size, dtype=tf.int64)
-            chosen = tf.gather(groups, (visits * shuffle[0] + shuffle[1]) % groups.shape[0])
-            rows, columns, targets, weights = tf.split(chosen, [1, LANES, LANES, LANES], axis=1)
-            lines = tf.cast((visits + shuffle[1]) % draws.shape[1], tf.int32)[:, None]
-            places = (tf.maximum(-1 - columns, 0) * draws.shape[1] + lines) * LANES + tf.range(LANES)
-            columns = tf.where(columns < 0, tf.gather(tf.reshape(draws, [-1]), places), columns)
-            cells = tf.concat([rows, columns], axis=1), tf.bitcast(targets, tf.float32), tf.bitcast(weights, tf.float32)
-            batch_loss, table, sums = self._fit_batch(table, sums, *cells, rate)
-            return batch + 1, loss + batch_loss, table, sums
-
-        # During a round AdaGrad's sums live apart, so that a step reads the big table once and writes it once.
-        first, last = self._span + VECTOR_SUM, self._span + BIAS_SUM + 1
-        start = 0, 0.0, self.variable.value(), self.variable[:, first:last]
-        _, loss, table, sums = tf.while_loop(lambda batch, *_: batch < self.batches.count, step, start)
-        self.variable.assign(tf.concat([table[:, :first], sums, table[:, last:]], axis=1))
-        return loss
-
-    def _fit_batch(
-        self,
-        table: tf.Tensor,
-        sums: tf.Tensor,
-        rows: tf.Tensor,
-        targets: tf.Tensor,
-        weights: tf.Tensor,
-        rate: tf.Tensor,
-    ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """The kernel's step for many groups at once. `rows` has each group's word and then its eight contexts."""
-        span, old = self._span, tf.gather(table, rows)
-        vectors, biases = old[..., :span], old[..., span + BIAS]
-        w, c = vectors[:, :1], vectors[:, 1:]
-        errors = tf.reduce_sum(w * c, axis=2) + biases[:, :1] + biases[:, 1:] - targets
-        g = weights * errors
-
-        def with_word(contexts: tf.Tensor) -> tf.Tensor:
-            return tf.concat([tf.reduce_sum(contexts, axis=1, keepdims=True), contexts], axis=1)
-
-        gradients = tf.concat([tf.reduce_sum(g[..., None] * c, axis=1, keepdims=True), g[..., None] * w], axis=1)
-        norms, bias_gradients = tf.reduce_sum(tf.square(gradients), axis=2), with_word(g)
-        squares = tf.stack([NORM_SCALE * norms, tf.square(bias_gradients)], axis=2)
-        sums = tf.tensor_scatter_nd_add(sums, rows[..., None], squares)
-        rates = rate * tf.math.rsqrt(tf.gather(sums, rows))
-
-        steps = tf.minimum(rates[..., 0], MAX_GAIN * (with_word(g * errors) + TINY) / norms) * old[..., span + LOCK]
-        shrunk = tf.minimum(steps * with_word(weights) * self._cells.shrinkage, 1.0)
-        vector_changes = steps[..., None] * gradients + shrunk[..., None] * vectors
-        changes = tf.concat([vector_changes, (rates[..., 1] * bias_gradients)[..., None]], axis=2)
-        changes = tf.pad(-changes, [[0, 0], [0, 0], [0, table.shape[1] - span - 1]])
-        return tf.reduce_sum(g * errors), tf.tensor_scatter_nd_add(table, rows[..., None], changes), sums
+        step = graph.Step(self._span, rate, self._cells.shrinkage)
+        return graph.fit_round(self.variable, graph.Round(groups, draws, shuffle, self.batches.size), step)
 
     def _pull(self, anchors: tf.Tensor, strength: tf.Tensor) -> None:
-        span, table = self._span, tf.reshape(self.variable, [self._shape[0], -1, self._shape[-1]])
-        anchored = tf.cast(tf.reduce_any(anchors != 0, axis=1), tf.float32)
-        steps = (strength * anchored * table[..., span + LOCK] * tf.math.rsqrt(table[..., span + VECTOR_SUM]))[
-            ..., None
-        ]
-        gaps = (table[0, :, :span] + table[-1, :, :span] - anchors) / (1 + steps[0] + steps[-1])
-        changes = tf.reshape(steps * gaps, [-1, span])
-        self.variable.assign_sub(tf.pad(changes, [[0, 0], [0, self._shape[-1] - span]]))
+        graph.pull(self.variable, anchors, strength)

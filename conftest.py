@@ -1,0 +1,8 @@
+"""What the tests share with the examples in docstrings."""
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

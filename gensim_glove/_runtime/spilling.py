@@ -1,0 +1,134 @@
+"""Values that stay in memory while there is room, and otherwise wait on disk."""
+
+import contextlib
+import os
+import pickle
+import tempfile
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from .shared_file import SharedFile
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Held(Generic[T]):
+    """A value that is always in memory. Like a `Stored` one, it is called to get the value."""
+
+    value: T
+
+    def __call__(self) -> T:
+        return self.value
+
+
+class Stored(Generic[T]):
+    """A value in a `SpillStore`; call it to get the value. While in memory, its arrays are never copied."""
+
+    def __init__(self, value: T, store: "SpillStore") -> None:
+        arrays: list[pickle.PickleBuffer] = []
+        rest = pickle.dumps(value, protocol=5, buffer_callback=arrays.append)
+        self._store = store
+        self._buffers = [memoryview(rest), *(array.raw() for array in arrays)]
+        self._sizes = [buffer.nbytes for buffer in self._buffers]
+        self.nbytes, self.array_bytes = sum(self._sizes), sum(self._sizes[1:])
+
+    def spill(self) -> None:
+        """Move to disk."""
+        self._file, self._start = self._store.write(self._buffers)
+        self._buffers = []
+
+    def __call__(self) -> T:
+        rest, *arrays = self._buffers or self._read()
+        value: T = pickle.loads(rest, buffers=arrays)
+        return value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Held, (self(),)
+
+    def _read(self) -> Iterator[memoryview]:
+        start = self._start
+        for size in self._sizes:
+            yield self._file.read(start, size).data
+            start += size
+
+
+class Cache:
+    """Decides which stored values stay in memory. The oldest leave first: later stages are read more often."""
+
+    def __init__(self) -> None:
+        self._entries: deque[tuple[weakref.ref[Stored[Any]], int]] = deque()
+        self._lock = threading.Lock()
+        self._capacity = self._used = 0
+
+    def resize(self, capacity: int) -> None:
+        """Hold at most so many bytes from now on."""
+        with self._lock:
+            self._entries = deque((reference, size) for reference, size in self._entries if reference())
+            self._capacity, self._used = capacity, sum(size for _, size in self._entries)
+            self._make_room()
+
+    def admit(self, stored: Stored[Any]) -> None:
+        """Take a new value in."""
+        with self._lock:
+            self._entries.append((weakref.ref(stored), stored.nbytes))
+            self._used += stored.nbytes
+            self._make_room()
+
+    def _make_room(self) -> None:
+        while self._entries and self._used > self._capacity:
+            reference, size = self._entries[0]
+            if oldest := reference():
+                oldest.spill()
+            self._entries.popleft()
+            self._used -= size
+
+
+class SpillStore:
+    """Where one stage keeps its results: in the cache, else in one nameless file.
+
+    Having no name, the file vanishes with the last of its values or with the process, however that ends.
+    """
+
+    def __init__(self, cache: Cache, folder: str) -> None:
+        self._cache, self._folder = cache, folder
+        self._files: dict[int, SharedFile] = {}  # by process: one that was forked must not append to its parent's
+        self._lock = threading.Lock()
+
+    def put(self, value: T) -> Stored[T]:
+        """Keep a value, which must not change afterwards."""
+        stored = Stored(value, self)
+        self._cache.admit(stored)
+        return stored
+
+    def write(self, buffers: list[memoryview]) -> tuple[SharedFile, int]:
+        """Append buffers to the file, and return it with the place where they start."""
+        with self._lock, _scratch_errors(self._folder):
+            if os.getpid() not in self._files:
+                self._files[os.getpid()] = SharedFile(tempfile.TemporaryFile(dir=self._folder, buffering=0))  # noqa: SIM115
+            shared = self._files[os.getpid()]
+            start = shared.file.seek(0, os.SEEK_END)
+            with open(shared.file.fileno(), "wb", closefd=False) as buffered:
+                buffered.writelines(buffers)
+        return shared, start
+
+
+def prepare_scratch_folder(folder: str) -> None:
+    """Make the folder, and raise OSError now if it cannot be written to."""
+    with _scratch_errors(folder):
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+@contextlib.contextmanager
+def _scratch_errors(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"cannot write to the scratch folder {folder} ({error.strerror})"
+        advice = "free some space there, choose another scratch_dir or raise memory_limit"
+        raise OSError(error.errno, f"{problem}; {advice}") from None

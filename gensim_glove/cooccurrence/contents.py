@@ -1,0 +1,120 @@
+"""What a file of counts holds, field by field, in each format. All that is read is checked."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, Any, NamedTuple, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from .._runtime.spilling import Held
+from ..corpus.ledger import Ledger
+from ..settings import COUNTING, CountingSettings, Settings
+from ..vocabulary import check_keys, keep_chances
+from .archive import Archive, write_archive
+from .origin import Origin
+from .stripes import Stripe, check_stripe_count, checked_stripe, stripe_shape
+from .waiting import Batch, Waiting
+
+T = TypeVar("T")
+
+STRIPE_ARRAYS = ("data", "indices", "indptr")
+_LEDGER_ARRAYS = ("documents", "words_then", "frequencies")
+
+
+class Contents(NamedTuple):
+    """The arguments of `Counts`."""
+
+    words: dict[str, int]
+    stripes: Sequence[Stripe]
+    symmetric: bool
+    origin: Origin
+    contexts: Sequence[str] | None
+
+
+def write_contents(file: IO[bytes], contents: Contents) -> None:
+    """Write today's format."""
+    origin = contents.origin
+    header = {
+        "stripes": len(contents.stripes),
+        "words": contents.words,
+        "contexts": contents.contexts,
+        "symmetric": contents.symmetric,
+        "settings": origin.settings,
+        "tokens": [origin.counted_tokens, origin.tokens],
+        "raw": origin.is_raw,
+        "texts": list(origin.ledger.texts.items()),
+        "waiting": {"batches": len(origin.waiting.batches), "words_then": origin.waiting.words_then},
+    }
+
+    def arrays() -> Iterator[tuple[str, np.ndarray]]:
+        for number, stripe in enumerate(read() for read in contents.stripes):
+            yield from ((f"{number}.{name}", getattr(stripe, name)) for name in STRIPE_ARRAYS)
+        yield from ((name, getattr(origin.ledger, name)) for name in _LEDGER_ARRAYS)
+        for number, batch in enumerate(read() for read in origin.waiting.batches):
+            yield from ((f"waiting.{number}.{name}", array) for name, array in batch._asdict().items())
+
+    write_archive(file, header, arrays())
+
+
+def read_contents(archive: Archive, at_once: bool) -> Contents:
+    """Read any format. The large pieces are read `at_once`, or else each time they are needed."""
+
+    def read_stripe(number: int) -> csr_matrix:
+        data, indices, indptr = archive.arrays(*(f"{number}.{name}" for name in STRIPE_ARRAYS))
+        return checked_stripe(data, indices, indptr, stripe_shape(shape, number, header["stripes"]))
+
+    def read_batch(number: int) -> Batch:
+        return Batch(*archive.arrays(*(f"waiting.{number}.{name}" for name in Batch._fields))).checked(shape[0])
+
+    def pieces(read: Callable[[int], T], count: int) -> tuple[Callable[[], T], ...]:
+        if count > archive.members:
+            raise ValueError("pieces are missing")
+        if at_once:
+            return tuple(Held(read(number)) for number in range(count))
+        return tuple(functools.partial(archive.reporting_damage()(read), number) for number in range(count))
+
+    with archive.reporting_damage():
+        header = _from_format_1(archive.header) if archive.header["format"] == 1 else archive.header
+        shape = len(header["words"]), len(header["contexts"] or header["words"])
+        ledger, waiting = Ledger(), Waiting()
+        if header["format"] > 1:
+            texts = {int(text): int(np.int32(words)) for text, words in header["texts"]}
+            ledger = Ledger(texts, *archive.arrays(*_LEDGER_ARRAYS))
+            waiting = Waiting(pieces(read_batch, header["waiting"]["batches"]), int(header["waiting"]["words_then"]))
+        return _checked(header, pieces(read_stripe, header["stripes"]), ledger, waiting)
+
+
+def unpickled_from_format_1(state: dict[str, Any]) -> Contents:
+    """Format 1 pickled the attributes, with each stripe as its three arrays and its shape when it was counted."""
+    stripes, (*_, (_, words_then)) = len(state["stripes"]), state["stripes"][0]
+    if words_then > len(state["words"]):
+        raise ValueError("the matrix has more columns than words")
+    held = [
+        Held(checked_stripe(data, indices, indptr, stripe_shape((words_then, words_then), number, stripes)))
+        for number, (data, indices, indptr, _) in enumerate(state["stripes"])
+    ]
+    return _checked(_from_format_1(state), held, Ledger(), Waiting())
+
+
+def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not record subsampling. Its word counts tell, if they are those of the text that was counted."""
+    frequencies, sample = np.array(list(header["words"].values())), header["settings"].get("sample")
+    of_this_text = frequencies.sum() == header["tokens"][0]
+    keep = keep_chances(frequencies, CountingSettings(sample=sample, adaptive=False))
+    is_raw = not sample or (of_this_text and (keep == 1).all())
+    return header | {"contexts": None, "raw": is_raw}
+
+
+def _checked(header: dict[str, Any], stripes: Sequence[Stripe], ledger: Ledger, waiting: Waiting) -> Contents:
+    check_stripe_count(len(stripes))
+    frequencies = np.array(list(header["words"].values()), np.int64).reshape(len(header["words"]))
+    words = dict(zip(header["words"], frequencies.tolist(), strict=True))
+    check_keys(words)
+    check_keys(header["contexts"] or ())
+    counted_tokens, tokens = map(int, header["tokens"])
+    if len(ledger.frequencies) > len(words) or not 0 <= waiting.words_then <= len(words) or tokens < 0:
+        raise ValueError("its record of the text does not fit its words")
+    settings = Settings.of(header["settings"]).chosen(name for name in COUNTING if name in header["settings"])
+    origin = Origin(settings, counted_tokens, tokens, bool(header["raw"]), ledger, waiting)
+    return Contents(words, stripes, bool(header["symmetric"]), origin, header["contexts"] or None)

@@ -1,0 +1,255 @@
+"""`Counts`: a co-occurrence matrix with the keys of its rows and columns, and a record of how it was made."""
+
+import functools
+import hashlib
+import io
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import IO, Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_matrix, sparray, spmatrix
+
+from .._runtime.files import PathLike, real_path, replacing
+from .._runtime.resources import Resources
+from ..vocabulary import Keys, Vocabulary, keys_in_order
+from .archive import Archive
+from .contents import STRIPE_ARRAYS, Contents, read_contents, unpickled_from_format_1, write_contents
+from .origin import Origin
+from .stripes import Stripe, cut_into_stripes, interleave, padded_to, stripe_shape
+from .supplied import checked_matrix
+
+Matrix: TypeAlias = ArrayLike | spmatrix | sparray
+
+
+class Counts:
+    """Co-occurrence counts with their vocabulary, held in pieces that can wait on disk.
+
+    They come from `count_cooccurrence`, `Glove.counts`, `Counts.from_matrix` or `Counts.load`, and never change.
+
+    Attributes
+    ----------
+    words : dict
+        Each row's word and how often it occurs, in row order.
+    symmetric : bool
+        Whether the matrix equals its transpose.
+
+    Examples
+    --------
+    >>> counts = Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"])
+    >>> counts
+    Counts(2 x 2, symmetric)
+    """
+
+    def __init__(
+        self,
+        words: dict[str, int],
+        stripes: Sequence[Stripe],
+        symmetric: bool,
+        origin: Origin,
+        contexts: Sequence[str] | None = None,
+    ) -> None:
+        self.words, self.stripes, self.symmetric, self.origin = words, stripes, symmetric, origin
+        self._contexts = contexts
+        self._source: PathLike | None = None  # the file that the stripes are read from
+
+    @classmethod
+    def from_matrix(
+        cls, matrix: Matrix, keys: Keys, frequencies: Iterable[int] | None = None, *, contexts: Keys | None = None
+    ) -> Self:
+        """Check and copy a matrix.
+
+        Parameters
+        ----------
+        matrix : sparse or dense matrix
+            Finite, non-negative counts, in any unit.
+        keys : list of str, or mapping
+            The word of each row; or a mapping between words and row numbers, such as scikit-learn's `vocabulary_`.
+        frequencies : iterable of int, optional
+            How often each row's word occurs. By default the row sums stand in.
+        contexts : list of str, or mapping, optional
+            The keys of the columns, if they are not those of the rows.
+
+        Returns
+        -------
+        Counts
+
+        Examples
+        --------
+        >>> Counts.from_matrix([[0, 2], [2, 1]], {"milk": 1, "tea": 0}).words
+        {'tea': 2, 'milk': 3}
+        """
+        rows = keys_in_order(keys)
+        columns = rows if contexts is None else keys_in_order(contexts)
+        checked = checked_matrix(matrix, rows, columns)
+        if frequencies is None:
+            frequencies = np.ceil(checked @ np.ones(len(columns))).clip(1, 2.0**62).astype(np.int64).tolist()
+        words = dict(zip(rows, map(int, frequencies), strict=True))
+        stripes, tokens = cut_into_stripes(checked), sum(words.values())
+        if columns != rows:
+            return cls(words, stripes, False, Origin({}, tokens, tokens), columns)
+        return cls(words, stripes, (checked != checked.T).nnz == 0, Origin({}, tokens, tokens))
+
+    @property
+    def contexts(self) -> Sequence[str]:
+        """The key of each column. In counts of text these are the words."""
+        return list(self.words) if self._contexts is None else self._contexts
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many rows and columns there are."""
+        return len(self.words), len(self.words if self._contexts is None else self._contexts)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings that it was counted with, where known."""
+        return self.origin.settings
+
+    @property
+    def is_raw(self) -> bool:
+        """Whether no token was subsampled, as far as is known."""
+        return self.origin.is_raw
+
+    @functools.cached_property
+    def matrix(self) -> csr_matrix:
+        """The whole matrix, built in memory when first read."""
+        return interleave(self._full_stripes(), self.shape)
+
+    def row(self, number: int) -> csr_matrix:
+        """One row, without building the matrix.
+
+        Parameters
+        ----------
+        number : int
+            The place of a word in `words`.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (1, columns)
+
+        Examples
+        --------
+        >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).row(1).toarray().tolist()
+        [[2.0, 1.0]]
+        """
+        place, stripe = divmod(range(len(self.words))[number], len(self.stripes))
+        return self.stripe(stripe)[place]
+
+    def save(self, path: PathLike) -> None:
+        """Write the counts and their vocabulary to one file, which is a NumPy `.npz` archive.
+
+        Parameters
+        ----------
+        path : path
+
+        Examples
+        --------
+        >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).save("drinks.counts")
+        """
+        with replacing(path) as draft, open(draft, "wb") as file:
+            self.write(file)
+        if self._source == real_path(path):  # Windows has just written over the file that is open
+            reopened = self.load(path)
+            self.stripes, self.origin = reopened.stripes, reopened.origin
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Open a file that `save` wrote. Its pieces are read, and checked, when they are needed.
+
+        Parameters
+        ----------
+        path : path
+
+        Returns
+        -------
+        Counts
+
+        Examples
+        --------
+        >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).save("drinks.counts")
+        >>> list(Counts.load("drinks.counts").words)
+        ['tea', 'milk']
+        """
+        counts = cls(*read_contents(Archive.from_path(path), at_once=False))
+        counts._source = real_path(path)
+        return counts
+
+    def __repr__(self) -> str:
+        return f"Counts({self.shape[0]} x {self.shape[1]}, {'symmetric' if self.symmetric else 'not symmetric'})"
+
+    # The rest is for the other stages.
+
+    def stripe(self, number: int, of: int | None = None) -> csr_matrix:
+        """One stripe, as if there were `of` (a multiple of how many there are)."""
+        held = len(self.stripes)
+        stripe = padded_to(self.stripes[number % held](), stripe_shape(self.shape, number % held, held))
+        return stripe if of is None or of == held else stripe[number // held :: of // held]
+
+    def has_at_least(self, cells: int) -> bool:
+        """Whether so many cells are nonzero."""
+        return any(seen >= cells for seen in itertools.accumulate(stripe().nnz for stripe in self.stripes))
+
+    def has_rows_of(self, words: Vocabulary) -> bool:
+        """Whether these are the words of the rows, though some may have been renamed."""
+        own = list(self.words)
+        if own == words.keys:
+            return True
+        return len(own) == len(words) and all(
+            new == old or new not in self.words for old, new in zip(own, words.keys, strict=True)
+        )
+
+    def renamed(self, words: Vocabulary) -> "Counts":
+        """The same counts, under the names that their rows have now."""
+        return self if list(self.words) == words.keys else self.with_words(words.word_counts())
+
+    def settings_to_train(self, asked: dict[str, Any]) -> dict[str, Any]:
+        """The `asked` settings of a model, and those that these counts fix. ValueError if they disagree."""
+        if self._contexts is not None:
+            raise ValueError("a model needs counts whose columns are the words of the rows; leave out contexts=")
+        for name, value in self.settings.items():
+            if asked.get(name, value) != value:
+                raise ValueError(f"these counts were made with {name}={value}; count again to use {asked[name]}")
+        return asked | self.settings | {"symmetric": self.symmetric}
+
+    def with_words(self, words: dict[str, int]) -> "Counts":
+        """The same counts under a vocabulary that has been renamed, or has grown at its end."""
+        return Counts(words, self.stripes, self.symmetric, self.origin, self._contexts)
+
+    def plus(self, later: "Counts", resources: Resources) -> "Counts":
+        """The sum of two matrices over the same keys."""
+        stripes, store = max(len(self.stripes), len(later.stripes)), resources.new_store()
+        sums = resources.map(lambda n: store.put(self.stripe(n, stripes) + later.stripe(n, stripes)), range(stripes))
+        symmetric = self.symmetric and later.symmetric
+        return Counts(later.words, list(sums), symmetric, self.origin.followed_by(later.origin), later._contexts)
+
+    def digest(self) -> str:
+        """A hash of the cells. Checkpoints store it."""
+        digest = hashlib.sha256()
+        for stripe in map(self.stripe, range(len(self.stripes))):
+            for name in STRIPE_ARRAYS:
+                digest.update(getattr(stripe, name).data)
+        return digest.hexdigest()
+
+    def write(self, file: IO[bytes]) -> None:
+        """Write what `save` does to an open file."""
+        write_contents(file, Contents(self.words, self._full_stripes(), self.symmetric, self.origin, self._contexts))
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        """Read what `write` wrote into memory."""
+        return cls(*read_contents(Archive.from_bytes(content), at_once=True))
+
+    def _full_stripes(self) -> list[Stripe]:
+        return [functools.partial(self.stripe, number) for number in range(len(self.stripes))]
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Counts":
+        return self.with_words(dict(self.words))
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.write(file := io.BytesIO())
+        return {"archive": file.getvalue()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        counts = self.from_bytes(state["archive"]) if "archive" in state else Counts(*unpickled_from_format_1(state))
+        vars(self).update(vars(counts))

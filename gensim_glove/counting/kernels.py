@@ -1,0 +1,164 @@
+"""The compiled loops that count.
+
+A row is counted by visiting each occurrence of its word and adding the neighbours into a dense row. Indices are cast
+to unsigned throughout, which spares Numba's test for negative ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime.compiling import compiled
+from .._runtime.simd import prefetch, trailing_zeros
+from ..corpus.chunk import END
+from .encoding import COUNTED
+
+unsigned = np.uint64
+
+
+class Occurrences(NamedTuple):
+    """Where the words of some rows are: row n has `positions[begins[n]:ends[n]]`."""
+
+    positions: np.ndarray  # pairs of a position and that of the END before it
+    begins: np.ndarray
+    ends: np.ndarray
+
+
+class Window(NamedTuple):
+    """Which pairs count, and how much."""
+
+    weights: np.ndarray  # by distance - 1: what every pair adds, and what the closest of its kind in a passage adds too
+    symmetric: bool
+    carried: int  # pairs wholly before this position belong to the previous segment
+
+
+class Sums(NamedTuple):
+    """The arrays of a CSR matrix."""
+
+    indptr: np.ndarray
+    columns: np.ndarray
+    sums: np.ndarray
+
+
+class Scratch(NamedTuple):
+    """Working space for one row, which `count_rows` leaves as it found it."""
+
+    dense: np.ndarray  # for each column its sum; and its best second weight so far, under the bits of its passage
+    touched: np.ndarray  # the columns that are nonzero
+    fine: np.ndarray  # a bit for each column
+    coarse: np.ndarray  # a bit for each 64 columns
+
+
+def scratch_for(words: int) -> Scratch:
+    """Working space for rows of so many columns."""
+    bitmaps = np.zeros(words // 64 + 1, np.uint64), np.zeros(words // 64**2 + 1, np.uint64)
+    return Scratch(np.zeros((words, 2), np.int64), np.empty(words + 1, np.uint32), *bitmaps)
+
+
+@compiled
+def tally(ids: np.ndarray, begin: int, end: int, counts: np.ndarray) -> int:
+    """Count each word, and return the longest run without an END."""
+    run = longest = 0
+    for position in range(begin, end):
+        if ids[position] == END:
+            run = 0
+        else:
+            counts[ids[position] & (COUNTED - 1)] += 1
+            run += 1
+            longest = max(longest, run)
+    return longest
+
+
+@compiled
+def locate(ids: np.ndarray, begin: int, end: int, cursors: np.ndarray, positions: np.ndarray) -> None:
+    """List each word's occurrences in order, starting at its cursor."""
+    passage = begin
+    while ids[passage] != END:
+        passage -= 1
+    for position in range(begin, end):
+        if ids[position] == END:
+            passage = position
+        else:
+            word = ids[position] & (COUNTED - 1)
+            positions[cursors[word], 0], positions[cursors[word], 1] = position, passage
+            cursors[word] += 1
+
+
+@compiled
+def count_rows(
+    ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: Sums, scratch: Scratch, out: Sums
+) -> bool:
+    """Fill `out` with the rows of `occurrences`, plus the stacked `earlier` matrices. False if a sum overflows."""
+    positions, begins, ends = occurrences
+    weights, symmetric, carried = window
+    dense, touched, _, _ = scratch
+    for row in range(len(begins)):
+        found, signs = _add_earlier(earlier, row, dense, touched)
+        for occurrence in range(begins[row], ends[row]):
+            soon = np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 8, len(positions) - 1), 0]
+            prefetch(soon - 36)
+            prefetch(soon + 36)
+            position, passage = positions[occurrence, 0], np.int64(positions[occurrence, 1]) << 31
+            for side in range(2 if symmetric and position >= carried else 1):
+                direction = 1 - 2 * side
+                for gap in range(max(carried - position - 1, 0), len(weights)):
+                    neighbour = ids[unsigned(position + direction * (gap + 1))]
+                    column = unsigned(np.uint32(neighbour))
+                    if column >= unsigned(COUNTED):  # as END is too, so that the usual case costs one test
+                        if neighbour == END:
+                            break
+                        if ids[position] >= COUNTED:
+                            continue
+                        column -= unsigned(COUNTED)
+                    touched[found] = column
+                    found += unsigned(1 if dense[column, 0] == 0 else 0)
+                    best = max(dense[column, 1], passage)
+                    dense[column, 1] = better = max(best, passage + weights[unsigned(gap), 1])
+                    dense[column, 0] = total = dense[column, 0] + weights[unsigned(gap), 0] + better - best
+                    signs |= total
+            if signs < 0:
+                break
+        if signs < 0:
+            return False
+        _emit(scratch, found, out, row)
+    return True
+
+
+@compiled
+def _add_earlier(earlier: Sums, row: int, dense: np.ndarray, touched: np.ndarray) -> tuple[np.uint64, int]:
+    """Start the dense row. Return how many columns it has, and a number that is negative if a sum overflowed."""
+    indptrs, columns, sums = earlier
+    found, signs = unsigned(0), 0
+    for part in range(len(indptrs)):
+        for cell in range(indptrs[part, row], indptrs[part, row + 1]):
+            column = unsigned(columns[unsigned(cell)])
+            touched[found] = column
+            found += unsigned(1 if dense[column, 0] == 0 else 0)
+            dense[column, 0] += sums[unsigned(cell)]
+            signs |= dense[column, 0]
+    return found, signs
+
+
+@compiled
+def _emit(scratch: Scratch, found: np.uint64, out: Sums, row: int) -> None:
+    """Move the dense row into `out`. Reading its columns back from two bitmaps sorts them."""
+    dense, touched, fine, coarse = scratch
+    indptr, columns, sums = out
+    one, size = unsigned(1), unsigned(indptr[row])
+    for n in range(found):
+        column = unsigned(touched[n])
+        block = column // unsigned(64)
+        fine[block] |= one << (column % unsigned(64))
+        coarse[block // unsigned(64)] |= one << (block % unsigned(64))
+    for region in range(len(coarse)):
+        while coarse[region]:
+            block = unsigned(64 * region) + trailing_zeros(coarse[region])
+            coarse[region] &= coarse[region] - one
+            bits, fine[block] = fine[block], 0
+            while bits:
+                column = unsigned(64) * block + trailing_zeros(bits)
+                bits &= bits - one
+                columns[size], sums[size] = column, dense[column, 0]
+                dense[column, 0] = dense[column, 1] = 0
+                size += one
+    indptr[row + 1] = size

@@ -1,0 +1,61 @@
+"""What to count in one text."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..cooccurrence.stripes import stripes_for
+from ..corpus.tally import Tally
+from ..settings import CountingSettings
+
+logger = logging.getLogger(__name__)
+
+BAG_WINDOW = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that a thread or another machine needs in order to count its share."""
+
+    rows: Mapping[str, int]
+    keep: np.ndarray  # each row's chance of surviving subsampling
+    window: int
+    symmetric: bool
+    distance_weighting: bool
+    repeat_weight: float
+    seed: int
+    stripes: int
+    first_row: int = 0  # those before it are left empty
+
+    @property
+    def words(self) -> int:
+        """How many rows and columns the matrix has."""
+        return len(self.keep)
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Where a text or a shard stands among those counted."""
+
+    position: int  # of its first token, which seeds the subsampling
+    words_then: np.ndarray  # see Recognition: pairs of the first so many words are counted already
+
+
+def plan_counting(
+    rows: Mapping[str, int], keep: np.ndarray, kept_tokens: int, tally: Tally, is_bag: bool, settings: CountingSettings
+) -> Plan:
+    """Decide how to count a text with this tally, of which `kept_tokens` should survive subsampling."""
+    window, symmetric, distance_weighting = settings.window, settings.symmetric, settings.distance_weighting
+    repeat_weight = settings.repeat_weight if (keep < 1).any() else 1.0
+    if is_bag:
+        window, symmetric, distance_weighting, repeat_weight = max(window, BAG_WINDOW), True, False, 1.0
+        logger.info(
+            "bags of words have no order, so the whole document is the context: "
+            "each word is paired with the rest of it, or in a long document with %i words drawn from it",
+            2 * window,
+        )
+    reach = min(window, max(50, tally.tokens // tally.documents))
+    stripes = stripes_for(kept_tokens * reach // 2)
+    return Plan(rows, keep, window, symmetric, distance_weighting, repeat_weight, settings.seed, stripes)

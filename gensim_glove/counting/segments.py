@@ -1,0 +1,156 @@
+"""Counting a text, as much of it at a time as memory allows.
+
+Sums are integers, in units of 2**-30, so they are exact: however the text is divided between segments, threads or
+machines, the matrix is the same.
+"""
+
+import functools
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from .._runtime.resources import Resources
+from ..cooccurrence.stripes import Stripe
+from ..corpus.chunk import END, Chunk, cut_documents
+from . import kernels
+from .encoding import encode
+from .plan import Place, Plan
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+UNIT = 2**30
+PASSAGE = 4000  # tokens within which a pair's repeats are discounted
+
+
+class _Segment(NamedTuple):
+    ids: np.ndarray  # between two ENDs
+    carried: int  # where the new ids start; those before repeat the end of the previous segment
+    is_last: bool
+
+
+def count_stripes(
+    chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resources, deliver: Callable[[csr_matrix], T]
+) -> list[T]:
+    """Count `chunks`, and `deliver` each stripe of exact sums as soon as it is finished."""
+    store = resources.new_store()
+    earlier: list[list[Stripe]] = [[] for _ in range(plan.stripes)]
+
+    def keep_part(index: _Index, stripe: int) -> None:
+        earlier[stripe].append(store.put(index.count(stripe, [])))
+
+    def finish(index: _Index, stripe: int) -> T:
+        parts = [part() for part in earlier[stripe]]
+        earlier[stripe].clear()
+        return deliver(index.count(stripe, parts))
+
+    pieces = encode(chunks, plan, place, resources)
+    if plan.repeat_weight < 1:
+        pieces = cut_documents(pieces, PASSAGE)
+    for segment in _segments(pieces, plan.window, resources.segment_tokens):
+        logger.info("counting co-occurrences in %i tokens", len(segment.ids))
+        index = _Index(segment, plan, resources)
+        if segment.is_last:
+            return list(resources.map(functools.partial(finish, index), range(plan.stripes)))
+        list(resources.map(functools.partial(keep_part, index), range(plan.stripes)))
+        del segment, index  # before the next is built
+    raise AssertionError("no segment was the last")
+
+
+def to_counts(sums: csr_matrix) -> csr_matrix:
+    """Exact sums -> float32 counts."""
+    counts = np.multiply(sums.data, 1 / UNIT, dtype=np.float32)
+    return csr_matrix((counts, sums.indices, sums.indptr), shape=sums.shape)
+
+
+def add_sums(first: csr_matrix, second: csr_matrix) -> csr_matrix:
+    """Add two stripes of exact sums."""
+    total = first + second
+    if total.data.min(initial=0) < 0:
+        raise _too_large()
+    return total
+
+
+def _too_large() -> OverflowError:
+    return OverflowError(
+        f"a pair of words has a count above the limit of {2**63 / UNIT:,.0f}; "
+        "narrow the window, or subsample frequent words with sample="
+    )
+
+
+def _segments(pieces: Iterable[np.ndarray], window: int, most_tokens: int) -> Iterator[_Segment]:
+    """Join pieces. A document cut between segments has its last `window` ids repeated, for the pairs across the cut."""
+    end = np.array([END], np.int32)
+    held, size = [end], 0
+
+    def take(is_last: bool) -> _Segment:
+        segment = _Segment(np.concatenate([*held, end]), len(held[0]), is_last)
+        tail = segment.ids[max(len(segment.ids) - window - 2, 0) : -1]
+        unfinished = tail[np.flatnonzero(tail == END).max(initial=0) + 1 :]
+        held[:] = [np.concatenate([end, unfinished])]
+        return segment
+
+    for piece in pieces:
+        if size and size + len(piece) > most_tokens:
+            yield take(is_last=False)
+            size = 0
+        held.append(piece)
+        size += len(piece)
+    yield take(is_last=True)
+
+
+class _Index:
+    """A segment, with the positions of each word in it."""
+
+    def __init__(self, segment: _Segment, plan: Plan, resources: Resources) -> None:
+        self._segment, self._plan = segment, plan
+        ids, threads = segment.ids, range(resources.threads)
+        shares = list(itertools.pairwise(np.linspace(0, len(ids), resources.threads + 1).astype(np.int64)))
+        found = np.zeros((resources.threads, plan.words), np.int64)
+        longest = sum(resources.map(lambda n: kernels.tally(ids, *shares[n], found[n]), threads))
+
+        self._starts = np.concatenate([[0], found.sum(axis=0).cumsum()])
+        self._positions = np.empty((self._starts[-1], 2), np.int32)
+        cursors = self._starts[:-1] + found.cumsum(axis=0) - found
+        list(resources.map(lambda n: kernels.locate(ids, *shares[n], cursors[n], self._positions), threads))
+
+        distances = np.arange(1, min(plan.window, longest) + 1)
+        divisors = distances if plan.distance_weighting else np.ones_like(distances)
+        every_and_closest = np.array([plan.repeat_weight, 1 - plan.repeat_weight])
+        self._weights = np.rint(UNIT / divisors[:, None] * every_and_closest).astype(np.int64)
+
+    def count(self, stripe: int, earlier: list[csr_matrix]) -> csr_matrix:
+        """Exact sums for one stripe, plus `earlier` ones, which this uses up."""
+        words = self._plan.words
+        rows = np.arange(stripe, words, self._plan.stripes)
+        begins, ends = self._starts[rows], self._starts[rows + 1]
+        occurrences = kernels.Occurrences(self._positions, begins, np.where(rows < self._plan.first_row, begins, ends))
+        window = kernels.Window(self._weights, self._plan.symmetric, self._segment.carried)
+        stacked = _stack(earlier, len(rows))
+
+        pairs = (occurrences.ends - occurrences.begins) * 2 * len(self._weights)
+        most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), words).sum()
+        # Pages of these arrays that are never written take no memory.
+        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int64))
+        if not kernels.count_rows(self._segment.ids, occurrences, window, stacked, kernels.scratch_for(words), out):
+            raise _too_large()
+        out.columns.resize(out.indptr[-1], refcheck=False)
+        out.sums.resize(out.indptr[-1], refcheck=False)
+        return csr_matrix((out.sums, out.columns, out.indptr), shape=(len(rows), words))
+
+
+def _stack(parts: list[csr_matrix], rows: int) -> kernels.Sums:
+    """Move matrices into one set of arrays, with a row of `indptr` for each, freeing them one at a time."""
+    offsets = np.cumsum([0, *(part.nnz for part in parts)])
+    indptrs = np.empty((len(parts), rows + 1), np.int64)
+    columns, sums = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.int64)
+    while parts:
+        part, n = parts.pop(), len(parts)
+        cells = slice(offsets[n], offsets[n + 1])
+        indptrs[n], columns[cells], sums[cells] = part.indptr + offsets[n], part.indices, part.data
+    return kernels.Sums(indptrs, columns, sums)

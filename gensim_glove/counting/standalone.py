@@ -1,0 +1,83 @@
+"""Counting without a model."""
+
+from typing import TYPE_CHECKING
+
+from .._runtime.files import PathLike
+from .._runtime.resources import Resources
+from ..cooccurrence import Counts
+from ..corpus import Corpus, CorpusFile, TrimRule, WordsById
+from ..corpus.bags import check_dictionary
+from ..settings import (
+    CountingSettings,
+    MachineSettings,
+    ReadingSettings,
+    Settings,
+    VocabularySettings,
+    document_settings,
+)
+from ..vocabulary import Vocabulary, check_selection, default_min_count, select_words
+from .texts import count_texts, read_text
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def count_cooccurrence(
+    sentences: Corpus | None = None,
+    corpus_file: CorpusFile | None = None,
+    *,
+    window: int = CountingSettings.window,
+    min_count: int | None = None,
+    dictionary: WordsById | None = None,
+    trim_rule: TrimRule | None = None,
+    client: "Client | None" = None,
+    max_vocab_size: int | None = VocabularySettings.max_vocab_size,
+    max_final_vocab: int | None = VocabularySettings.max_final_vocab,
+    sorted_vocab: bool = VocabularySettings.sorted_vocab,
+    symmetric: bool = CountingSettings.symmetric,
+    distance_weighting: bool = CountingSettings.distance_weighting,
+    sample: float | None = CountingSettings.sample,
+    repeat_weight: float = CountingSettings.repeat_weight,
+    adaptive: bool = CountingSettings.adaptive,
+    seed: int = CountingSettings.seed,
+    encoding: str = ReadingSettings.encoding,
+    workers: int = MachineSettings.workers,
+    memory_limit: int | str | None = MachineSettings.memory_limit,
+    scratch_dir: PathLike | None = MachineSettings.scratch_dir,
+) -> Counts:
+    """Choose the words of a corpus and count how they co-occur, exactly as `Glove` would.
+
+    Pass `sample=0` for the paper's raw counts.
+
+    Parameters
+    ----------
+    sentences, corpus_file, dictionary, trim_rule, client
+        As for `Glove`.
+    {settings}
+
+    Returns
+    -------
+    Counts
+        To inspect, to save, or to train on with `Glove.from_cooccurrence`.
+
+    Examples
+    --------
+    >>> counts = count_cooccurrence([["ice", "is", "cold"], ["ice", "is", "solid"]], window=1, min_count=2)
+    >>> counts.words, counts.matrix.toarray().tolist()
+    ({'is': 2, 'ice': 2}, [[0.0, 2.0], [2.0, 0.0]])
+    """
+    check_dictionary(dictionary)
+    min_count = default_min_count(min_count, dictionary)
+    settings = Settings.of(locals())
+    machine = settings.machine
+    resources = Resources().configure(machine.workers, machine.memory_bytes, machine.scratch_dir)
+
+    text = read_text(
+        sentences, corpus_file, settings, resources, dictionary=dictionary, trim_rule=trim_rule, client=client
+    )
+    selection = select_words(text.tally.counts, settings.vocabulary, dictionary, trim_rule)
+    check_selection(selection, text.tally.counts)
+    return count_texts([text], Vocabulary.from_counts(selection.counts), settings, resources)
+
+
+document_settings(count_cooccurrence)

@@ -1,0 +1,131 @@
+"""Texts -> `Counts`, on this machine or on a cluster."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._runtime.resources import Resources
+from ..cooccurrence import Counts, Origin
+from ..cooccurrence.stripes import Stripe
+from ..cooccurrence.waiting import Batch, hash_words, joined, to_batch
+from ..corpus import Corpus, CorpusFile, Text, TrimRule, WordsById, check_one_corpus, read_corpus
+from ..corpus.ledger import ALL_WORDS, Recognition
+from ..settings import COUNTING, Settings
+from ..vocabulary import Vocabulary, keep_chances
+from .cluster import ShardedText
+from .plan import Place, Plan, plan_counting
+from .segments import count_stripes, to_counts
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+logger = logging.getLogger(__name__)
+
+AnyText = Text | ShardedText
+
+_NOTHING = Origin({}, 0, 0)
+
+
+def read_text(
+    sentences: Corpus | None,
+    corpus_file: CorpusFile | None,
+    settings: Settings,
+    resources: Resources,
+    *,
+    dictionary: WordsById | None = None,
+    trim_rule: TrimRule | None = None,
+    client: "Client | None" = None,
+) -> AnyText:
+    """Read a corpus once, here or on the cluster of `client`."""
+    check_one_corpus(sentences, corpus_file)
+    text: AnyText
+    if client is None:
+        text = read_corpus(sentences, corpus_file, settings.reading, resources, dictionary, trim_rule)
+    else:
+        text = ShardedText(client, corpus_file, settings, trim_rule)
+    tally = text.tally
+    message = "collected %i word types from a corpus of %i raw words and %i sentences"
+    logger.info(message, len(tally.counts), tally.tokens, tally.documents)
+    return text
+
+
+def count_texts(
+    texts: Sequence[AnyText],
+    vocabulary: Vocabulary,
+    settings: Settings,
+    resources: Resources,
+    base: Counts | None = None,
+    keeps_waiting: bool = False,
+) -> Counts:
+    """Count the pairs in `texts` that the `base` counts lack; and, to keep them waiting, those of unknown words."""
+    earlier = _NOTHING if base is None else base.origin
+    total = None
+    for text in texts:
+        counts = _count_text(text, earlier, vocabulary, settings, resources, keeps_waiting)
+        total = counts if total is None else total.plus(counts, resources)
+        earlier = earlier.followed_by(counts.origin)
+    assert total is not None
+    return total
+
+
+def new_tokens(text: AnyText, recognition: Recognition) -> int:
+    """How many tokens of a text were never counted."""
+    return round(text.tally.tokens * recognition.new_share)
+
+
+def _count_text(
+    text: AnyText, earlier: Origin, vocabulary: Vocabulary, settings: Settings, resources: Resources, waits: bool
+) -> Counts:
+    recognition = earlier.ledger.recognise(text.signature, text.tally.tokens)
+    here = vocabulary.frequencies_in(text.tally.counts)
+    new = np.rint(here * recognition.new_share).astype(np.int64)
+    so_far = new + np.pad(earlier.ledger.frequencies, (0, len(vocabulary) - len(earlier.ledger.frequencies)))
+
+    # Shards whose counts add up must be subsampled as parts of the whole, and not each by its own frequencies.
+    pooled = settings.training.accumulate
+    keep = keep_chances(np.maximum(so_far, vocabulary.counts) if pooled else here, settings.counting)
+    place = Place(earlier.tokens if pooled else 0, recognition.words_then)
+    plan = plan_counting(vocabulary.rows, keep, int(keep @ here), text.tally, text.is_bag, settings.counting)
+    stripes = _count_stripes(text, plan, place, resources)
+
+    waiting, waits = earlier.waiting, waits and plan.symmetric and recognition.new_share > 0
+    if waits:
+        batches = _count_unknown(text, plan, place, settings, resources)
+        waiting = waiting.including(batches, plan.words, resources.shared_store("waiting"))
+    origin = Origin(
+        settings.chosen(COUNTING),
+        counted_tokens=int(keep @ new),
+        tokens=new_tokens(text, recognition),
+        is_raw=bool((keep[here > 0] == 1).all() and plan.repeat_weight == 1),
+        ledger=earlier.ledger.including(text.signature, recognition, so_far, of_all_words=waits),
+        waiting=waiting,
+    )
+    return Counts(vocabulary.word_counts(), stripes, plan.symmetric, origin)
+
+
+def _count_unknown(
+    text: AnyText, plan: Plan, place: Place, settings: Settings, resources: Resources
+) -> Iterator[Batch]:
+    """The pairs, in the text's new documents, that have a word outside the vocabulary."""
+    unknown = {word: count for word, count in text.tally.counts.items() if word not in plan.rows}
+    if not unknown:
+        return iter(())
+    rows = dict(plan.rows) | {word: row for row, word in enumerate(unknown, plan.words)}
+    keep = keep_chances(np.array(list(unknown.values())), settings.counting)
+    wider = replace(plan, rows=rows, keep=np.concatenate([plan.keep, keep]), first_row=plan.words)
+    only_new = replace(place, words_then=np.where(place.words_then == 0, 0, ALL_WORDS).astype(np.int32))
+    hashes, stripes = hash_words(unknown), _count_stripes(text, wider, only_new, resources)
+    return joined(
+        to_batch(read(), np.arange(number, wider.words, wider.stripes), plan.words, hashes)
+        for number, read in enumerate(stripes)
+    )
+
+
+def _count_stripes(text: AnyText, plan: Plan, place: Place, resources: Resources) -> Sequence[Stripe]:
+    store = resources.new_store()
+    if isinstance(text, ShardedText):
+        return [store.put(stripe) for stripe in text.count(plan, place)]
+    return count_stripes(text.chunks(), plan, place, resources, deliver=lambda sums: store.put(to_counts(sums)))

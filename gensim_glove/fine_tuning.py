@@ -1,0 +1,139 @@
+"""Starting from pretrained vectors, and deciding how firmly each is held.
+
+Most words mean in a new domain what they meant before, and a small corpus would only add noise to them. A few mean
+something else, and must be free to move. No uniform hold serves both, so a short trial with nothing held tells them
+apart: every word turns in it, but those few turn much further than other words of their frequency.
+docs/recipe.md has the measurements behind the constants.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from gensim.models import KeyedVectors
+from scipy.ndimage import median_filter
+
+from .projection import Projection
+from .vocabulary import Vocabulary
+from .weights import Anchors, Weights
+
+_NATURAL_LENGTH = 3.8  # of w + c, when GloVe learns it
+
+# A word is held by starting it with a large AdaGrad sum, as if it had long been trained.
+_FREE_SUM, _HELD_SUM, _HELD_SUM_PER_MU = 10, 300, 3e5
+_FORMAT_1_SUM = 4000
+
+_PEERS = 51  # how many words of like frequency show what cosine is usual after the trial
+_LEAST_USUAL = 0.35  # a word that keeps less than this has changed, even if its peers keep as little
+_HALF_TRUST = 150  # the row sum at which a shortfall counts half: some 30 occurrences
+_TOLERANCE = 0.04  # the standard deviation of shortfalls that mean nothing
+
+
+def check_pretrained(pretrained: object, vector_size: int | None) -> None:
+    """Raise unless `pretrained` is None, or vectors of this size if one is given."""
+    if pretrained is None:
+        return
+    if not isinstance(pretrained, KeyedVectors):
+        raise TypeError(f"pretrained must be KeyedVectors, such as model.wv; got {type(pretrained).__name__}")
+    if vector_size is not None and vector_size != pretrained.vector_size:
+        raise ValueError(f"vector_size is {vector_size} but pretrained has {pretrained.vector_size}; leave it out")
+
+
+def look_up(words: list[str], pretrained: KeyedVectors) -> np.ndarray:
+    """Each word's pretrained vector, or zeros."""
+    rows = np.array([pretrained.key_to_index.get(word, -1) for word in words], np.int64)
+    vectors = np.zeros((len(words), pretrained.vector_size), np.float32)
+    vectors[rows >= 0] = pretrained.vectors[rows[rows >= 0]]
+    if not np.isfinite(vectors).all():
+        raise ValueError("pretrained has NaN or infinite values; remove those words from it")
+    return vectors
+
+
+def scaling_for(found: np.ndarray, words: list[str]) -> Projection:
+    """Training works best on vectors of its own length. This projection gives the `found` ones theirs back."""
+    if not (known := np.count_nonzero(found.any(axis=1))):
+        raise ValueError(f"pretrained has none of the corpus's words, such as {words[0]!r}; check their case")
+    length, size = np.sqrt(np.einsum("ij,ij", found, found, dtype=np.float64) / known), found.shape[1]
+    return Projection(np.eye(size, dtype=np.float32) * np.float32(length / _NATURAL_LENGTH), np.zeros(size, np.float32))
+
+
+def anchored(weights: Weights, found: np.ndarray, scaling: Projection | None, mu: float) -> Weights:
+    """With the last words, which are new, starting from the vectors `found` for them and anchored there."""
+    new = found if scaling is None else scaling.invert(found).astype(np.float32)
+    first, earlier = weights.words - len(new), weights.anchors
+    if earlier is None:
+        earlier = Anchors(np.zeros((weights.words, weights.vector_size), np.float32), np.zeros(weights.words))
+    anchors = Anchors(np.concatenate([earlier.vectors[:first], new]), earlier.tried_at)
+    return _restarted(replace(weights, anchors=anchors), first + np.flatnonzero(new.any(axis=1)), _held_sum(mu))
+
+
+def words_to_try(weights: Weights, row_sums: np.ndarray) -> np.ndarray:
+    """For each word, whether it is pretrained, and the counts say over twice as much of it as at its last trial."""
+    if weights.anchors is None:
+        return np.zeros(weights.words, bool)
+    return np.asarray(weights.anchors.vectors.any(axis=1) & (row_sums > 2 * weights.anchors.tried_at))
+
+
+def for_trial(weights: Weights) -> Weights:
+    """Weights in which all pretrained words are equally long and equally free, so that their moves compare."""
+    assert weights.anchors is not None
+    vectors, tried_at = weights.anchors
+    alike = replace(weights, anchors=Anchors(_NATURAL_LENGTH * _unit(vectors), tried_at))
+    return replace(_restarted(alike, np.flatnonzero(vectors.any(axis=1)), vector_sum=1), anchors=None)
+
+
+def after_trial(weights: Weights, trial: Weights, row_sums: np.ndarray, mu: float) -> Weights:
+    """Free the words that turned unusually far in the `trial`, and hold the rest as firmly as `mu` says."""
+    assert weights.anchors is not None
+    anchors, tried_at = weights.anchors
+    rows = np.flatnonzero(anchors.any(axis=1) & (row_sums > 0))
+    rows = rows[np.argsort(row_sums[rows], kind="stable")]
+    cosines = (_unit(trial.sums()[rows]) * _unit(anchors[rows])).sum(axis=1)
+    usual = np.maximum(median_filter(cosines, min(_PEERS, len(rows)), mode="mirror"), _LEAST_USUAL)
+    trust = row_sums[rows] / (row_sums[rows] + _HALF_TRUST)
+    shortfalls = trust * np.maximum(usual - cosines, 0)
+
+    least = _FREE_SUM + float(mu) ** 3  # next to nothing up to mu=1, but a huge mu holds every word
+    sums = np.empty(weights.words, np.float32)
+    sums[rows] = least + _held_sum(mu) * np.exp(-((shortfalls / _TOLERANCE) ** 2) / 2)
+    vector_sums, tried = np.array(weights.vector_sums), words_to_try(weights, row_sums)
+    highest = np.where(tried_at[tried] > 0, vector_sums[:, tried], np.inf)  # a later trial can only free a word
+    vector_sums[:, tried] = np.minimum(sums[tried], highest)
+    return replace(weights, vector_sums=vector_sums, anchors=Anchors(anchors, np.where(tried, row_sums, tried_at)))
+
+
+def as_in_format_1(weights: Weights, shown: np.ndarray) -> Weights:
+    """The weights with which 0.1.0 began: untrained pretrained words as `shown` in `wv`, all held alike."""
+    if weights.anchors is None:
+        return weights
+    rows = np.flatnonzero(weights.anchors.vectors.any(axis=1) & (weights.anchors.tried_at == 0))
+    vectors = np.array(weights.anchors.vectors)
+    vectors[rows] = shown[rows]
+    return _restarted(replace(weights, anchors=Anchors.never_tried(vectors)), rows, _FORMAT_1_SUM)
+
+
+def merged(pretrained: KeyedVectors, tuned: KeyedVectors) -> KeyedVectors:
+    """New vectors with the words of both, in that order, where the `tuned` ones prevail."""
+    result = KeyedVectors(tuned.vector_size)
+    result.add_vectors(pretrained.index_to_key, pretrained.vectors)
+    result.add_vectors(tuned.index_to_key, tuned.vectors, replace=True)
+    result.expandos["count"] = np.zeros(len(result), np.int64)
+    for source in tuned, pretrained:
+        rows = [result.key_to_index[word] for word in source.index_to_key]
+        result.expandos["count"][rows] = Vocabulary.of(source).counts
+    return result
+
+
+def _restarted(weights: Weights, rows: np.ndarray, vector_sum: float) -> Weights:
+    """With these rows at their anchors."""
+    assert weights.anchors is not None
+    vectors, vector_sums = np.array(weights.vectors), np.array(weights.vector_sums)
+    vectors[:, rows], vector_sums[:, rows] = weights.anchors.vectors[rows] / 2, vector_sum
+    return replace(weights, vectors=vectors, vector_sums=vector_sums)
+
+
+def _held_sum(mu: float) -> float:
+    return _HELD_SUM + _HELD_SUM_PER_MU * float(mu)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30))

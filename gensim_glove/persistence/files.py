@@ -1,0 +1,154 @@
+"""Writing and opening a model's files, without ever harming an earlier save or one that runs at the same time.
+
+A large model is a pickle and side files, which cannot be replaced in one step. So the side files of each save carry
+a fresh tag in their names, the pickle records that tag, and replacing the pickle switches to the new set.
+"""
+
+import contextlib
+import glob
+import os
+import pickle
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeVar
+
+import smart_open
+
+from .._runtime.files import PathLike, drafting, expand, is_url, publish, real_path, tag_of, tags_in_progress
+from ..cooccurrence import Counts
+from .envelope import Envelope, Part, SideFiles, seal
+from .schema import Fields
+
+T = TypeVar("T")
+
+_SIDE_FILE = re.compile(r"\.glove-(?P<tag>[0-9a-f]{8})")
+_LOAD_ATTEMPTS = 5
+
+
+class SaveOptions(NamedTuple):
+    """The options of Gensim's `SaveLoad.save`."""
+
+    apart: list[object]  # values that get side files whatever their size
+    sep_limit: int
+    pickle_protocol: int
+
+    def is_large(self, part: Part) -> bool:
+        """Whether a part gets a side file."""
+        if any(part is value for value in self.apart):
+            return True
+        return part.has_at_least(self.sep_limit) if isinstance(part, Counts) else part.size >= self.sep_limit
+
+
+class _StandIn:
+    """Pickles as an object of another class, with the given state."""
+
+    def __init__(self, kind: type, state: Envelope) -> None:
+        self._kind, self._state = kind, state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object.__new__, (self._kind,), self._state
+
+
+def save_file(kind: type, fields: Fields, target: PathLike | IO[bytes], options: SaveOptions) -> None:
+    """Write a pickle of an object of this `kind` with these fields."""
+    if not isinstance(target, str | os.PathLike):
+        pickle.dump(_StandIn(kind, seal(fields)), target, options.pickle_protocol)
+    elif is_url(target):
+        with smart_open.open(target, "wb") as file:
+            save_file(kind, fields, file, options)
+    else:
+        _save_with_side_files(kind, fields, _name_to_open(target), options)
+
+
+def load_file(path: PathLike, mmap: str | None, load: Callable[[str, str | None], T]) -> T:
+    """Call `load`, which is Gensim's, again if a save replaces the files meanwhile; and explain any damage."""
+    if mmap not in (None, "r", "c"):
+        raise ValueError(f"mmap must be None, 'r' or 'c', got {mmap!r}; to change a saved model, save it again")
+    name = _name_to_open(path)
+    for _ in range(_LOAD_ATTEMPTS - 1):
+        with contextlib.suppress(FileNotFoundError), _reporting_damage(path):
+            return load(name, mmap)
+    with _reporting_damage(path):
+        return load(name, mmap)
+
+
+def side_files_prefix(envelope: Envelope, name: str) -> str:
+    """How the names of a model's side files start: beside its name or, if that is a link, beside its target."""
+    tag = envelope.get("_side_tag", "")
+    beside_name = name + tag
+    return beside_name if not tag or glob.glob(glob.escape(beside_name) + ".*") else f"{real_path(name)}{tag}"
+
+
+def _save_with_side_files(kind: type, fields: Fields, name: str, options: SaveOptions) -> None:
+    target = real_path(name)
+    with drafting(name) as draft:
+        tag = tag_of(draft)
+        prefix = draft.with_name(f"{target.name}.glove-{tag}")
+        envelope = seal(fields, SideFiles(prefix, f".glove-{tag}", _compression_of(name), options.is_large))
+        with smart_open.open(draft, "wb") as file:
+            pickle.dump(_StandIn(kind, envelope), file, options.pickle_protocol)
+        own_start = _start_of(draft)
+        try:
+            for side_file in set(draft.parent.iterdir()) - {draft}:
+                publish(side_file, target.with_name(side_file.name))
+            publish(draft, target)
+        except BaseException:
+            if _start_of(target) != own_start:
+                _remove(_side_files(target).get(tag, []))
+            raise
+
+    # A set whose save has ended is in use only if it is the last one published. The order of these looks matters.
+    sets = _side_files(target)
+    ended = sets.keys() - tags_in_progress(target)
+    is_last = _start_of(target) == own_start
+    for unused in ended - {tag} if is_last else {tag}:
+        _remove(sets.get(unused, []))
+
+
+def _side_files(target: Path) -> dict[str, list[Path]]:
+    """The side files of all saves to `target`, by tag."""
+    sets: dict[str, list[Path]] = {}
+    for path in target.parent.glob(glob.escape(target.name) + ".glove-*"):
+        if found := _SIDE_FILE.match(path.name, len(target.name)):
+            sets.setdefault(found["tag"], []).append(path)
+    return sets
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        # Windows keeps a file that a loaded model has open. A later save removes it.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            path.unlink()
+
+
+def _start_of(path: Path) -> bytes:
+    """Enough of a pickle to tell it from any other, since it begins with its tag and its checksum."""
+    with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
+        return file.read(4096)
+    return b""
+
+
+def _name_to_open(path: PathLike) -> str:
+    """The extension chooses the compression. A link may have it and its target not, or the other way round."""
+    name = expand(path)
+    if is_url(name) or _compression_of(name) or not _compression_of(target := str(real_path(name))):
+        return name
+    return target
+
+
+def _compression_of(name: str) -> str:
+    extension = Path(name).suffix
+    return extension if extension in smart_open.compression.get_supported_extensions() else ""
+
+
+@contextlib.contextmanager
+def _reporting_damage(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # unpickling can raise anything
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise ValueError(
+            f"cannot load {path}: {error!s:.300}. If it is damaged or cut short, restore it from a copy"
+        ) from error

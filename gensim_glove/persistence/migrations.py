@@ -1,0 +1,77 @@
+"""The fields of a model that an earlier release saved. Each migration writes down what that release did."""
+
+from typing import Any
+
+import numpy as np
+from gensim.utils import SaveLoad
+
+from ..cooccurrence import Counts
+from ..settings import ADDED_SINCE_FORMAT_1
+from ..weights import Anchors
+from .schema import Fields
+
+_FORMAT_1_SETTINGS = """
+    vector_size window min_count max_vocab_size max_final_vocab sorted_vocab symmetric distance_weighting sample
+    repeat_weight x_max exponent unseen shrinkage tied thinning flattening epochs alpha min_alpha initial_accumulator
+    mu seed workers backend encoding memory_limit
+"""
+_FORMAT_1_UNCHANGED = """
+    wv counts dictionary raw_vocab effective_min_count corpus_count corpus_total_words train_count total_train_time
+    losses running_training_loss compute_loss timings comment lifecycle_events
+"""
+_FORMAT_1_LOCAL = """
+    format_version load scratch_dir checkpoint_dir _resources _scanned _client _pretrained _texts _side_tag
+    _counts_apart __numpys __scipys __ignoreds __recursive_saveloads
+"""
+
+
+def from_format_1(state: dict[str, Any], prefix: str | None, mmap: str | None) -> Fields:
+    """Format 1 is a model's attributes, with the side files of Gensim's SaveLoad, whose names start with `prefix`."""
+    state = dict(state) if prefix is None else _with_side_files(state, prefix, mmap)
+    fields = {name: state.pop(name) for name in _FORMAT_1_UNCHANGED.split()}
+    fields["settings"] = {name: state.pop(name) for name in _FORMAT_1_SETTINGS.split()} | dict(ADDED_SINCE_FORMAT_1)
+    fields |= {"weights": None, "projection": None, "is_users_space": False, "pretrained": None}
+    fields["backlog"] = {"tokens_fitted": 0, "passes_owed": None}
+    fields["needs_text"] = fields["vocabulary_grows"] = False
+
+    if (weights := state.pop("weights")) is not None:
+        old = vars(weights)
+        biases, vector_sums, bias_sums = np.moveaxis(old["scalars"], -1, 0)
+        fields["weights"] = {
+            "vectors": old["vectors"],
+            "biases": biases,
+            "vector_sums": vector_sums,
+            "bias_sums": bias_sums,
+            "evidence": old["evidence"],
+            "anchors": None if old["anchors"] is None else Anchors.never_tried(old["anchors"])._asdict(),
+        }
+        fields["is_users_space"] = old["seeded"]
+        if old["lens"] is not None:
+            fields["projection"] = {"matrix": old["lens"][:-1], "offset": old["lens"][-1]}
+        fields["needs_text"] = _has_uncounted_words(fields["counts"], old["evidence"])
+    fields["other_attributes"] = {name: value for name, value in state.items() if name not in _FORMAT_1_LOCAL.split()}
+    return fields
+
+
+def _has_uncounted_words(counts: Counts | None, evidence: np.ndarray) -> bool:
+    """Whether `build_vocab(update=True)` came after the last counting: then more tokens are known than counted."""
+    return counts is not None and not evidence[-1] and sum(counts.words.values()) > counts.origin.tokens
+
+
+def _with_side_files(state: dict[str, Any], prefix: str, mmap: str | None) -> dict[str, Any]:
+    compressed, name_of = SaveLoad._adapt_by_suffix(prefix)
+
+    def completed(attributes: dict[str, Any], own_prefix: str) -> dict[str, Any]:
+        holder = SaveLoad()
+        vars(holder).update(attributes)
+        holder._load_specials(own_prefix, mmap, compressed, name_of)
+        return vars(holder)
+
+    # The list also names the weights, which are no longer a SaveLoad, and pretrained vectors that were not saved.
+    parts = [name for name in state.get("__recursive_saveloads", []) if isinstance(state.get(name), SaveLoad)]
+    state = completed(state | {"__recursive_saveloads": parts}, prefix)
+    if state["weights"] is not None:
+        vars(state["weights"]).update(completed(vars(state["weights"]), f"{prefix}.weights"))
+    if state.get("_counts_apart"):
+        state["counts"] = Counts.load(f"{prefix}.counts.npz")
+    return state

@@ -1,0 +1,60 @@
+"""Suiting the recipe to the size and the noise of the counts.
+
+The recipe was made for text, whose counts are mostly small and sparse, and for which nothing here changes it. A few
+hundred products or codes give counts that are large and exact, and patterns that text's shrinkage would erase.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+_LEAST_IN_TEXT = 0.1  # one meeting at the edge of the default window
+_HIGH_IN_TEXT = 10  # nine cells in ten are under this
+_SHRINKAGE_PER_NOISE = 0.75
+
+_MOST_REPEATS = 8
+_CELLS_PER_TOKEN, _MOST_CELLS = 4, 2 * 10**6  # what an epoch may visit, repeats included
+_CELLS_PER_PASS = 10**4  # that would take as long as a pass's overhead
+
+
+class Scale(NamedTuple):
+    """How counts compare with those of text."""
+
+    unit: float = 1.0  # what one meeting of neighbours is worth
+    plenty: float = 1.0  # how many times more meetings there are, if more
+
+
+def measure_scale(sample: np.ndarray, is_supplied: bool) -> Scale:
+    """The scale of a matrix with these values. Only a supplied one can have another unit."""
+    least, median, high, top = np.quantile(sample, [0.01, 0.5, 0.9, 0.99], method="lower").astype(float)
+    unit = min(max(float(np.float32(least / _LEAST_IN_TEXT)), median), top / 2) if is_supplied else 1.0
+    return Scale(unit, max(high / unit / _HIGH_IN_TEXT, 1.0))
+
+
+def justified_shrinkage(
+    rows: csr_matrix, weigh: Callable[[np.ndarray], np.ndarray], chances: np.ndarray, plenty: float
+) -> float:
+    """The most shrinkage that the noise in these rows can justify. `chances` are those of the random pairs' words.
+
+    Shrinkage erases each pattern whose singular value, in the rows' weighted residuals, is below it. Patterns make a
+    few large values and noise makes the rest. The lowest are always noise; where counts are small and most pairs are
+    never seen, so is the middle.
+    """
+    logs, row = np.log(rows.data), np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))
+    shares = weigh(logs).astype(np.float64) + 1e-300
+    shares /= np.bincount(row, shares)[row]
+    centred = logs - np.bincount(row, shares * logs)[row]
+    residuals = csr_matrix((shares * centred, rows.indices, rows.indptr), rows.shape)
+    values = np.sqrt(abs(np.linalg.eigvalsh((residuals @ residuals.T).toarray())))
+    never_seen = 1 - chances[rows.indices].sum() / rows.shape[0]
+    noise = max(np.quantile(values, 0.1), 2 * never_seen / plenty * np.median(values))
+    return float(_SHRINKAGE_PER_NOISE * noise)
+
+
+def repeats_for(shrinkage_share: float, cells: float, tokens: int | None) -> int:
+    """Passes in an epoch. Less shrinkage leaves finer patterns, which take more steps; the corpus's size pays."""
+    affordable = _MOST_CELLS if tokens is None else min(_CELLS_PER_TOKEN * tokens, _MOST_CELLS)
+    wanted = max(shrinkage_share, 1 / _MOST_REPEATS) ** -2
+    return max(int(min(wanted, affordable / (cells + _CELLS_PER_PASS), _MOST_REPEATS)), 1)

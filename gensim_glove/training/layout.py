@@ -1,0 +1,109 @@
+"""How training divides the words between threads, and the table in which backends hold the weights.
+
+Word i is row i // partitions of partition i % partitions. Nothing that is saved depends on this.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._runtime.simd import LANES
+from ..weights import Weights
+
+PARTITIONS = 16
+
+# A row of a table is a vector, zeros up to a multiple of LANES, and then these.
+BIAS, VECTOR_SUM, BIAS_SUM, STEP_SCALE = range(4)
+
+_CACHE_LINE = 16  # floats
+
+
+def padded(vector_size: int) -> int:
+    """Where a table row's scalars start."""
+    return _round_up(vector_size, LANES)
+
+
+def row_width(vector_size: int) -> int:
+    """Floats in a table row."""
+    return _round_up(padded(vector_size) + STEP_SCALE + 1, _CACHE_LINE)
+
+
+def training_bytes(words: int, vector_size: int, tied: bool, anchored: bool) -> int:
+    """Memory for the weights before and after training, and their table; and for any anchors and their trial."""
+    copies = 3 if tied else 6
+    if anchored:
+        copies += 4
+    return copies * words * row_width(vector_size) * 4
+
+
+@dataclass(frozen=True)
+class Layout:
+    """So many words in so many partitions, which is a power of two."""
+
+    words: int
+    partitions: int
+
+    @property
+    def blank(self) -> int:
+        """The last row of each partition, which is no word's. Unused lanes point to it."""
+        return _round_up(self.words, self.partitions) // self.partitions
+
+    def to_table(self, weights: Weights, step_scales: np.ndarray, frozen: np.ndarray | None = None) -> np.ndarray:
+        """Lay out as (side, partition, row, value), each row on cache lines of its own.
+
+        `step_scales` multiply the steps of each word's vectors. Words marked `frozen` do not move at all.
+        """
+        sides, words, size = weights.vectors.shape
+        if words != self.words:
+            raise ValueError(f"there are weights for {words} words, but counts for {self.words}")
+        scalars = np.empty((sides, words, STEP_SCALE + 1), np.float32)
+        scalars[..., :STEP_SCALE], scalars[..., STEP_SCALE] = weights.scalars, step_scales
+        if frozen is not None:
+            scalars[:, frozen, STEP_SCALE], scalars[:, frozen, BIAS_SUM] = 0, np.inf
+
+        table, start = _aligned_zeros((sides, self.partitions, self.blank + 1, row_width(size))), padded(size)
+        table[..., -2:, [start + VECTOR_SUM, start + BIAS_SUM]] = 1  # rows without a word must not divide by zero
+        self._spread(weights.vectors, table[..., :size])
+        self._spread(scalars, table[..., start : start + STEP_SCALE + 1])
+        return table
+
+    def from_table(self, table: np.ndarray, before: Weights, frozen: np.ndarray | None = None) -> Weights:
+        """The weights in a table that `to_table` made of `before`."""
+        start = padded(before.vector_size)
+        vectors = self._gather(table[..., : before.vector_size])
+        scalars = self._gather(table[..., start : start + STEP_SCALE])
+        if frozen is not None:
+            scalars[:, frozen] = before.scalars[:, frozen]
+        biases, vector_sums, bias_sums = (scalars[..., column] for column in (BIAS, VECTOR_SUM, BIAS_SUM))
+        return replace(before, vectors=vectors, biases=biases, vector_sums=vector_sums, bias_sums=bias_sums)
+
+    def anchor_table(self, weights: Weights) -> np.ndarray | None:
+        """The anchors as (partition, row, value), or None."""
+        if weights.anchors is None:
+            return None
+        table = np.zeros((self.partitions, self.blank + 1, padded(weights.vector_size)), np.float32)
+        self._spread(weights.anchors.vectors, table[..., : weights.vector_size])
+        return table
+
+    def _spread(self, by_word: np.ndarray, table: np.ndarray) -> None:
+        for partition in range(self.partitions):
+            rows = by_word[..., partition :: self.partitions, :]
+            table[..., partition, : rows.shape[-2], :] = rows
+
+    def _gather(self, table: np.ndarray) -> np.ndarray:
+        by_word = np.empty((len(table), self.words, table.shape[-1]), np.float32)
+        for partition in range(self.partitions):
+            rows = by_word[:, partition :: self.partitions]
+            rows[:] = table[:, partition, : rows.shape[1]]
+        return by_word
+
+
+def _round_up(number: int, multiple: int) -> int:
+    return (number + multiple - 1) // multiple * multiple
+
+
+def _aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    size = np.prod(shape)
+    memory = np.zeros(size + _CACHE_LINE, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % _CACHE_LINE
+    return memory[start : start + size].reshape(shape)

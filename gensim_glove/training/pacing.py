@@ -1,0 +1,61 @@
+"""How much a `train` call does when it brings only a part of the text.
+
+Fitting the part alone would ruin what the rest has taught, and fitting the whole matrix for each of many parts would
+take too long. So the whole is fitted whenever it has grown enough, or the calls since have asked for that many epochs
+between them. Meanwhile only the words that have much new evidence are fitted, to all their counts.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..counting import Update
+
+_GROWTH = 0.2  # of the text, or of one word's counts, that calls for a new fit
+_SETTLING_PASSES = 5  # for new counts, however few epochs were asked for
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """What has happened since the whole matrix was last fitted."""
+
+    tokens_fitted: int = 0
+    passes_owed: float | None = None  # None until a call has brought a part of the text
+
+
+class Pace(NamedTuple):
+    """What one call does."""
+
+    passes: int  # over the cells it fits
+    is_whole: bool  # whether it fits all words
+    is_growth: bool  # whether the matrix has more text than when it was last fitted whole
+    backlog: Backlog  # afterwards
+
+
+def full_pace(epochs: int, tokens: int, is_growth: bool = False) -> Pace:
+    """A pass over the whole matrix in each epoch."""
+    return Pace(epochs, True, is_growth, Backlog(tokens))
+
+
+def choose_pace(backlog: Backlog, epochs: int, update: Update, expected_tokens: int) -> Pace:
+    """The pace for a call that brings an `update`. `expected_tokens` is how many the vocabulary was built from."""
+    is_growth = update.tokens > backlog.tokens_fitted
+    if update.share == 1:
+        return full_pace(epochs, update.tokens, is_growth)
+
+    # One update gets all the epochs that it asks for; only a series of them has to save time.
+    owed = epochs if backlog.passes_owed is None else backlog.passes_owed + epochs * update.share
+    has_grown_enough = update.tokens >= (1 + _GROWTH) * backlog.tokens_fitted
+    is_last_part = is_growth and update.tokens == expected_tokens
+    if has_grown_enough or is_last_part or owed >= epochs or math.isclose(owed, epochs):
+        fewest = _SETTLING_PASSES if is_growth or update.has_news else 1
+        return Pace(max(min(round(owed), epochs), fewest), True, is_growth, Backlog(update.tokens, 0))
+    passes = _SETTLING_PASSES if update.has_news else 0
+    return Pace(passes, False, is_growth, Backlog(backlog.tokens_fitted, owed))
+
+
+def words_behind(row_sums: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    """For each word, whether its counts have grown enough since it was last fitted."""
+    return np.asarray(row_sums > (1 + _GROWTH) * evidence)

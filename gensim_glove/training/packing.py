@@ -1,0 +1,175 @@
+"""Counts and an objective -> tiles."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from .._runtime.compiling import compiled
+from .._runtime.hashing import scramble
+from .._runtime.resources import Resources
+from .._runtime.simd import LANES
+from .._runtime.spilling import Stored
+from ..cooccurrence import Counts
+from .cells import DRAWN, GROUP, Cells
+from .layout import Layout
+from .objective import THINNING_LEVELS, Objective
+
+unsigned = np.uint64  # as an index, it spares Numba's test for negative ones
+
+
+class _Stripe(NamedTuple):
+    rows: np.ndarray  # the word of each
+    indptr: np.ndarray
+    columns: np.ndarray
+    counts: np.ndarray
+
+
+class _Chosen(NamedTuple):
+    """The cells of a stripe that are trained on, row after row."""
+
+    columns: np.ndarray
+    counts: np.ndarray
+    sizes: np.ndarray  # how many each row has in each partition
+
+
+class _Spares(NamedTuple):
+    """What goes into the lanes that counted cells leave free: random pairs, or else blanks."""
+
+    weights: np.ndarray  # by row and partition
+    target: float
+    blank: int
+
+
+def pack_cells(
+    counts: Counts, objective: Objective, layout: Layout, resources: Resources, only: np.ndarray | None = None
+) -> Cells:
+    """The tiles of all cells, or of those that concern the words marked in `only`."""
+    stripes, store = max(len(counts.stripes), layout.partitions), resources.new_store()
+    pairs, seed = objective.random_pairs, objective.seed
+    column_chances = np.array([pairs.chances[p :: layout.partitions].sum() for p in range(layout.partitions)])
+    row_chances, halved = pairs.chances, objective.halved
+    if only is not None:
+        # A word of a halved matrix would meet half its pairs as a column. Here it meets all in its own row.
+        row_chances, halved = np.where(only, pairs.chances, 0) * (2 if halved else 1), False
+
+    def pack_stripe(number: int) -> list[Stored[np.ndarray]]:
+        rows, stripe = np.arange(number, layout.words, stripes), counts.stripe(number, stripes)
+        if only is not None:
+            rows, stripe = _restricted(rows, stripe, only, by_column=not objective.halved)
+        columns, values, sizes = _choose(rows, stripe, halved, objective.thinning.cutoffs, seed, layout)
+        targets, weights = objective.targets_and_weights(values)
+
+        shares = np.outer(row_chances[rows], column_chances)
+        lanes = sizes + np.ceil(pairs.number * shares).astype(np.int64)
+        groups = (lanes + LANES - 1) // LANES
+        spare_weights = pairs.weight * shares / np.maximum(groups * LANES - sizes, 1)
+
+        bounds = np.concatenate([[0], groups.sum(axis=0).cumsum()])
+        packed = np.empty(bounds[-1], GROUP)
+        spares = _Spares(spare_weights, pairs.target, layout.blank)
+        _deal(rows // layout.partitions, (columns, targets, weights), sizes, groups, spares, bounds[:-1].copy(), packed)
+        return [store.put(tile) for tile in np.split(packed, bounds[1:-1])]
+
+    tiles = list(resources.map(pack_stripe, range(stripes)))
+    return Cells(layout, tiles, _draws(pairs.chances, seed, layout), objective.shrinkage, objective.size)
+
+
+def _restricted(
+    rows: np.ndarray, stripe: csr_matrix, only: np.ndarray, by_column: bool
+) -> tuple[np.ndarray, csr_matrix]:
+    """The rows of the marked words; and if `by_column`, their cells in all other rows too."""
+    if not by_column:
+        return rows[only[rows]], stripe[only[rows]]
+    wanted = only[rows].repeat(np.diff(stripe.indptr)) | only[stripe.indices]
+    indptr = np.concatenate([[0], wanted.cumsum()])[stripe.indptr]
+    return rows, csr_matrix((stripe.data[wanted], stripe.indices[wanted], indptr), shape=stripe.shape)
+
+
+def _draws(chances: np.ndarray, seed: int, layout: Layout) -> np.ndarray:
+    """For each partition, its words in proportion to their chances, in random order."""
+    random = np.random.default_rng(seed)
+    lines = max(layout.blank + 1, 256)
+    draws = np.zeros((layout.partitions, lines * LANES), np.int32)
+    for partition in range(layout.partitions):
+        edges = chances[partition :: layout.partitions].cumsum()
+        if edges.any():
+            evenly_spaced = edges[-1] * (np.arange(lines * LANES) + 0.5) / lines / LANES
+            draws[partition] = random.permutation(np.searchsorted(edges, evenly_spaced))
+    return draws.reshape(layout.partitions, lines, LANES)
+
+
+def _choose(
+    rows: np.ndarray, matrix: csr_matrix, halved: bool, cutoffs: np.ndarray, seed: int, layout: Layout
+) -> _Chosen:
+    stripe = _Stripe(rows, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
+    room = matrix.nnz + 1
+    out = _Chosen(np.empty(room, np.int32), np.empty(room, np.float32), np.zeros((len(rows), layout.partitions), int))
+    kept = _filter(stripe, halved, cutoffs, seed, out)
+    return _Chosen(out.columns[:kept], out.counts[:kept], out.sizes)
+
+
+@compiled
+def _filter(stripe: _Stripe, halved: bool, cutoffs: np.ndarray, seed: int, out: _Chosen) -> int:
+    """Copy the cells that halving and thinning leave, and return how many. No branch depends on a cell."""
+    rows, indptr, all_columns, all_counts = stripe
+    columns, counts, sizes = out
+    partitions, kept = sizes.shape[1], 0
+    for n in range(len(rows)):
+        row, first = rows[n], kept
+        for cell in range(indptr[n], indptr[n + 1]):
+            column, count = all_columns[unsigned(cell)], all_counts[unsigned(cell)]
+            # A chequerboard, not a triangle: every word keeps half its cells, and tiles stay alike in size.
+            on_white_square = (row ^ column) & partitions == 0
+            in_this_half = (row == column) | ((row < column) == on_white_square) | (not halved)
+            survives = count > cutoffs[scramble(seed, (row << 32) + column) % unsigned(THINNING_LEVELS)]
+            columns[unsigned(kept)], counts[unsigned(kept)] = column, count
+            kept += 1 if in_this_half & survives else 0
+        for cell in range(first, kept):
+            sizes[n, columns[unsigned(cell)] & (partitions - 1)] += 1
+    return kept
+
+
+@compiled
+def _deal(
+    rows: np.ndarray,
+    cells: tuple[np.ndarray, np.ndarray, np.ndarray],
+    sizes: np.ndarray,
+    groups: np.ndarray,
+    spares: _Spares,
+    ends: np.ndarray,
+    packed: np.ndarray,
+) -> None:
+    """Deal each row's cells round its groups like cards, so that every group mixes frequent and rare columns.
+
+    `ends` has, for each partition, where its groups so far end in `packed`.
+    """
+    columns, targets, weights = cells
+    spare_weights, spare_target, blank = spares
+    partitions = len(ends)
+    mask, shift = unsigned(partitions - 1), unsigned(np.log2(partitions))
+    places, lanes = ends.copy(), ends.copy()
+    cell = unsigned(0)
+    for n in range(len(rows)):
+        size = 0
+        for partition in range(partitions):
+            places[partition], lanes[partition] = ends[partition], 0
+            ends[partition] += groups[n, partition]
+            size += sizes[n, partition]
+            spare_weight = spare_weights[n, partition]
+            spare = DRAWN if spare_weight else blank
+            for place in range(places[partition], ends[partition]):
+                group = packed[unsigned(place)]
+                group.row = rows[n]
+                for lane in range(LANES):
+                    group.columns[lane], group.targets[lane], group.weights[lane] = spare, spare_target, spare_weight
+
+        for _ in range(size):
+            column = unsigned(columns[cell])
+            own = column & mask
+            group, at = packed[unsigned(places[own])], unsigned(lanes[own])
+            group.columns[at], group.targets[at], group.weights[at] = column >> shift, targets[cell], weights[cell]
+            laps = 1 if places[own] + 1 == ends[own] else 0
+            places[own] += 1 - laps * groups[n, own]
+            lanes[own] += laps
+            cell += unsigned(1)

@@ -1,0 +1,68 @@
+"""Counts, weights and a pace -> all that the epoch loop needs."""
+
+import logging
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime.resources import Resources
+from ..cooccurrence import Counts
+from ..settings import ObjectiveSettings
+from ..weights import Weights
+from .cells import Cells
+from .layout import PARTITIONS, Layout
+from .objective import make_objective
+from .pacing import Pace, words_behind
+from .packing import pack_cells
+from .step import TINY
+from .survey import survey_counts
+
+logger = logging.getLogger(__name__)
+
+_FEW_PARTITIONS = 4  # for the short rows of rare words, which would leave most lanes empty
+
+
+class Problem(NamedTuple):
+    """Cells to fit, and how."""
+
+    cells: Cells
+    passes: int
+    frozen: np.ndarray | None  # marks the words that stay as they are
+    step_scales: np.ndarray  # under 1 for a word of which this matrix says less than an earlier one did
+    row_sums: np.ndarray
+    starting_bias: float
+
+    def prepare(self, weights: Weights) -> Weights:
+        """The weights to start from: with biases for the words never trained, and the evidence that all will have."""
+        is_fitted = self.row_sums > 0 if self.frozen is None else (self.row_sums > 0) & ~self.frozen
+        is_fresh = is_fitted & (weights.evidence == 0) & (weights.biases == 0)
+        biases = np.where(is_fresh, np.float32(self.starting_bias), weights.biases)
+        evidence = np.maximum(weights.evidence, np.where(is_fitted, self.row_sums, 0))
+        return replace(weights, biases=biases, evidence=evidence)
+
+
+def pose_problem(
+    counts: Counts, weights: Weights, pace: Pace, settings: ObjectiveSettings, resources: Resources
+) -> Problem | None:
+    """The problem for one call, or None if its pace leaves nothing to do."""
+    if not pace.passes:
+        return None
+    survey = survey_counts(counts, resources)
+    logger.info("the matrix has %i words and %i nonzero cells", len(counts.words), survey.nonzero)
+    layout, behind = Layout(len(counts.words), PARTITIONS), None
+    if not pace.is_whole:
+        layout, behind = Layout(layout.words, _FEW_PARTITIONS), words_behind(survey.row_sums, weights.evidence)
+        if not behind.any():
+            return None
+        logger.info("fitting the %i words that have much new evidence", np.count_nonzero(behind))
+
+    objective = make_objective(survey, settings, halved=weights.tied and counts.symmetric)
+    return Problem(
+        cells=pack_cells(counts, objective, layout, resources, only=behind),
+        passes=pace.passes * objective.repeats,
+        frozen=None if behind is None else ~behind,
+        step_scales=(survey.row_sums + TINY) / (np.maximum(weights.evidence, survey.row_sums) + TINY),
+        row_sums=survey.row_sums,
+        starting_bias=objective.starting_bias,
+    )

@@ -1,0 +1,55 @@
+"""Numba's cache serves where it can, never serves stale code, and leaves other people's functions alone."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import pytest
+
+import gensim_glove
+
+SUBSAMPLE = """
+import numpy as np
+from gensim_glove.counting.encoding import _subsample
+
+kept = np.zeros(64, np.int32)
+print(_subsample(np.zeros(64, np.int32), np.zeros(1, np.int32), np.array([0.5]), 1, 0, kept))
+"""
+
+
+@pytest.fixture
+def package():
+    """A copy, which the working folder puts ahead of the installed one."""
+    source = Path(gensim_glove.__file__).parent
+    return Path(shutil.copytree(source, "gensim_glove", ignore=shutil.ignore_patterns("__pycache__")))
+
+
+def run(**environment):
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    command = [sys.executable, "-B", "-c", SUBSAMPLE]
+    return subprocess.run(command, env=inherited | environment, check=True, capture_output=True, text=True)
+
+
+def test_a_change_in_another_file_reaches_a_cached_kernel(package):
+    first, second = run(), run()
+    assert "compiling" in first.stderr and "compiling" not in second.stderr
+    hashing = package / "_runtime" / "hashing.py"
+    hashing.write_text(hashing.read_text().replace("return bits ^ (bits >> np.uint64(31))", "return np.uint64(0)"))
+    assert int(second.stdout) < int(run().stdout) == 64
+
+
+def test_nothing_needs_to_be_writable(package):
+    for folder in [path.parent for path in package.rglob("__init__.py")]:
+        (folder / "__pycache__").touch()  # unlike permissions, a file in the way stops root too
+    Path("home").touch()
+    assert int(run(HOME="home", XDG_CACHE_HOME="home/cache").stdout) > 0
+
+
+def test_other_peoples_functions_compile(lee_model):
+    namespace = {}
+    exec("def double(x): return 2 * x", namespace)
+    assert namespace["double"].__module__ is None
+    assert numba.njit(namespace["double"])(4) == 8

@@ -1,0 +1,71 @@
+"""What release 0.1.0 saved opens whole, and trains on as it would have. data/format1/write.py made the files."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from checks import assert_same_counts, assert_same_vectors
+from gensim.test.utils import common_texts
+
+from gensim_glove import Counts, Glove
+
+DATA = Path(__file__).parent / "data" / "format1"
+EXPECTED = dict(np.load(DATA / "expected.npz"))
+FIRST, SECOND = (
+    [line.split() for line in (DATA / name).read_text().splitlines()] for name in ("first.txt", "second.txt")
+)
+MODELS = ["flattened.model", "untied.model", "tuned.model", "tuned-apart.model", "compressed.model.gz", "apart.model"]
+
+
+def assert_as_then(model, name):
+    """Other processors round differently."""
+    np.testing.assert_allclose(model.wv.vectors, EXPECTED[name], atol=2e-3)
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.parametrize("name", MODELS)
+def test_models(name, saved_again):
+    model = Glove.load(DATA / name, mmap="r" if "apart" in name else None)
+    if saved_again:
+        model.save("again")
+        model = Glove.load("again")
+    np.testing.assert_array_equal(model.wv.vectors, EXPECTED[f"{name} saved"])
+    np.testing.assert_array_equal(model.cooccurrence.toarray(), EXPECTED[f"{name} counts"])
+    assert (len(model.losses), model.train_count, model.accumulate, model.adaptive) == (4, 1, False, False)
+    assert model.comment == ("left context" if name == "untied.model" else None)
+
+    model.train()
+    assert_as_then(model, f"{name} again")
+    model.build_vocab(SECOND, update=True)
+    model.train(SECOND)
+    assert_as_then(model, f"{name} updated")
+
+
+def test_counts():
+    counts = Counts.load(DATA / "first.counts")
+    np.testing.assert_array_equal(counts.matrix.toarray(), EXPECTED["first.counts"])
+    assert counts.is_raw and counts.settings["window"] == 10
+    assert_as_then(Glove.from_cooccurrence(counts, vector_size=6, epochs=4, adaptive=False), "run")
+
+
+def test_the_plainest_files():
+    """These are of Glove(common_texts, vector_size=4, min_count=1, window=2)."""
+    fresh = Glove(common_texts, min_count=1, window=2)
+    assert_same_counts(Glove.load(DATA / "plain.model"), fresh)
+    assert_same_counts(Counts.load(DATA / "plain.counts"), fresh)
+
+
+@pytest.mark.parametrize("name", ["run", "tuned-run"])
+def test_checkpoints(name, caplog):
+    shutil.copytree(DATA / name, name)
+    corpus, settings = FIRST, {"vector_size": 6}
+    if name == "tuned-run":
+        corpus, settings = SECOND, {"pretrained": Glove.load(DATA / "apart.model").wv}
+    with caplog.at_level("INFO"):
+        model = Glove(corpus, epochs=4, checkpoint_dir=name, **settings)
+    assert "after 2 epochs" in caplog.text
+    assert_as_then(model, name)
+    assert_same_vectors(Glove(corpus, epochs=4, checkpoint_dir=name, **settings), model)
+    with pytest.raises(ValueError, match="different x_max"):
+        Glove(corpus, epochs=4, checkpoint_dir=name, x_max=3, **settings)
