@@ -1,5 +1,6 @@
 """What release 0.1.0 saved opens whole, and trains on as it would have. data/format1/write.py made the files."""
 
+import pickle
 import shutil
 from pathlib import Path
 
@@ -69,3 +70,8 @@ def test_checkpoints(name, caplog):
     assert_same_vectors(Glove(corpus, epochs=4, checkpoint_dir=name, **settings), model)
     with pytest.raises(ValueError, match="different x_max"):
         Glove(corpus, epochs=4, checkpoint_dir=name, x_max=3, **settings)
+
+
+def test_a_model_without_side_files_is_a_plain_pickle():
+    model = pickle.loads((DATA / "tuned.model").read_bytes())
+    np.testing.assert_array_equal(model.wv.vectors, EXPECTED["tuned.model saved"])

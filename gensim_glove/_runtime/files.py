@@ -96,6 +96,11 @@ def drafting(path: PathLike) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def is_draft_folder(path: Path) -> bool:
+    """Whether `drafting` made this."""
+    return bool(_DRAFT_FOLDER.search(path.name))
+
+
 def tag_of(draft: Path) -> str:
     """The random tag that tells this draft from others of the same file."""
     return draft.parent.name.split("-")[-3]

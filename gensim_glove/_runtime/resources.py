@@ -1,8 +1,7 @@
 """The threads and the memory that a job may use."""
 
-import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Self
 
 from .files import PathLike, expand
@@ -23,7 +22,7 @@ class Resources:
     def __init__(self) -> None:
         """Call `configure` before use."""
         self._cache = Cache()
-        self._shared_stores: weakref.WeakValueDictionary[tuple[str, str], SpillStore] = weakref.WeakValueDictionary()
+        self._shared_stores: weakref.WeakValueDictionary[Hashable, SpillStore] = weakref.WeakValueDictionary()
 
     def configure(self, workers: int, limit: int | None, scratch_dir: PathLike | None, reserved: int = 0) -> Self:
         """Follow new settings, leaving `reserved` bytes for the weights and the vocabulary."""
@@ -31,8 +30,10 @@ class Resources:
         free = max(self.limit - reserved, 0)
         self.threads = int(max(1, min(workers, free // (1.5 * _THREAD_BYTES))))
         self.segment_tokens = min(free // 60, 2**28)  # counting holds 12 bytes a token
-        self._scratch_dir = expand(scratch_dir or tempfile.gettempdir())
-        prepare_scratch_folder(self._scratch_dir)
+        # The system's folder is not looked for until it is needed, since a read-only container may have none.
+        self._scratch_dir = expand(scratch_dir) if scratch_dir else None
+        if self._scratch_dir:
+            prepare_scratch_folder(self._scratch_dir)
         self._cache.resize(int(_CACHE_SHARE * free) - self.threads * _THREAD_BYTES)
         return self
 

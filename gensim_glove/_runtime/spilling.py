@@ -94,7 +94,7 @@ class SpillStore:
     Having no name, the file vanishes with the last of its values or with the process, however that ends.
     """
 
-    def __init__(self, cache: Cache, folder: str) -> None:
+    def __init__(self, cache: Cache, folder: str | None) -> None:
         self._cache, self._folder = cache, folder
         self._files: dict[int, SharedFile] = {}  # by process: one that was forked must not append to its parent's
         self._lock = threading.Lock()
@@ -125,10 +125,11 @@ def prepare_scratch_folder(folder: str) -> None:
 
 
 @contextlib.contextmanager
-def _scratch_errors(folder: str) -> Iterator[None]:
+def _scratch_errors(folder: str | None) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        problem = f"cannot write to the scratch folder {folder} ({error.strerror})"
+        place = f"the scratch folder {folder}" if folder else "the system's temporary folder"
+        problem = f"cannot write to {place} ({error.strerror})"
         advice = "free some space there, choose another scratch_dir or raise memory_limit"
         raise OSError(error.errno, f"{problem}; {advice}") from None

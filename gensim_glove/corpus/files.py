@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import smart_open
 
-from .._runtime.files import PathLike, expand, is_url
+from .._runtime.files import PathLike, expand, is_draft_folder, is_url
 from .._runtime.resources import Resources
 from .chunk import LINE_END, SPACE, Chunk, byte_kinds, tokenize
 
@@ -62,7 +62,7 @@ def _files_below(folder: Path, visited: set[Path]) -> Iterator[str]:
     """All that is not hidden, in name order. Links are followed, but nothing is visited twice."""
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
+        if path.name.startswith(".") or is_draft_folder(path):
             continue
         if not path.exists():
             raise FileNotFoundError(f"{path} is a link that leads nowhere; mend or remove it")

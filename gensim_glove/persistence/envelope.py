@@ -17,7 +17,7 @@ import numpy as np
 import smart_open
 
 from ..cooccurrence import Counts
-from .migrations import from_format_1
+from .migrations import format_1_has_side_files, from_format_1
 from .schema import Fields
 
 FORMAT_VERSION = 2
@@ -53,7 +53,7 @@ def seal(fields: Fields, side_files: SideFiles | None = None) -> Envelope:
 
 def needs_side_files(envelope: Envelope) -> bool:
     """Whether `unseal` must be told where the model's file is."""
-    return bool(envelope.get("_side_tag")) if envelope["format_version"] > 1 else "__numpys" in envelope
+    return format_1_has_side_files(envelope) if envelope["format_version"] == 1 else bool(envelope.get("_side_tag"))
 
 
 def unseal(envelope: Envelope, prefix: str | None = None, mmap: str | None = None) -> Fields:

@@ -27,7 +27,7 @@ _FORMAT_1_LOCAL = """
 
 def from_format_1(state: dict[str, Any], prefix: str | None, mmap: str | None) -> Fields:
     """Format 1 is a model's attributes, with the side files of Gensim's SaveLoad, whose names start with `prefix`."""
-    state = dict(state) if prefix is None else _with_side_files(state, prefix, mmap)
+    state = _with_side_files(state, prefix or "", mmap)
     fields = {name: state.pop(name) for name in _FORMAT_1_UNCHANGED.split()}
     fields["settings"] = {name: state.pop(name) for name in _FORMAT_1_SETTINGS.split()} | dict(ADDED_SINCE_FORMAT_1)
     fields |= {"weights": None, "projection": None, "is_users_space": False, "pretrained": None}
@@ -51,6 +51,13 @@ def from_format_1(state: dict[str, Any], prefix: str | None, mmap: str | None) -
         fields["needs_text"] = _has_uncounted_words(fields["counts"], old["evidence"])
     fields["other_attributes"] = {name: value for name, value in state.items() if name not in _FORMAT_1_LOCAL.split()}
     return fields
+
+
+def format_1_has_side_files(state: dict[str, Any]) -> bool:
+    """Whether the model, or any part of it, lists a side file."""
+    parts = [state.get(name) for name in state.get("__recursive_saveloads", [])]
+    owners = [state, *(vars(part) for part in parts if part is not None)]
+    return "_counts_apart" in state or any(owner.get("__numpys") or owner.get("__scipys") for owner in owners)
 
 
 def _has_uncounted_words(counts: Counts | None, evidence: np.ndarray) -> bool:
