@@ -10,8 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 from gensim.models import KeyedVectors
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
+from ._runtime.rows import blocks, unit_rows
 from .projection import Projection
 from .vocabulary import Vocabulary
 from .weights import Anchors, Weights
@@ -53,13 +54,13 @@ def scaling_for(found: np.ndarray, words: list[str]) -> Projection:
     if not (known := np.count_nonzero(found.any(axis=1))):
         raise ValueError(f"pretrained has none of the corpus's words, such as {words[0]!r}; check their case")
     length, size = np.sqrt(np.einsum("ij,ij", found, found, dtype=np.float64) / known), found.shape[1]
-    return Projection(np.eye(size, dtype=np.float32) * np.float32(length / _NATURAL_LENGTH), np.zeros(size, np.float32))
+    return Projection.linear(np.eye(size) * length / _NATURAL_LENGTH)
 
 
 def anchored(weights: Weights, found: np.ndarray, scaling: Projection | None, mu: float) -> Weights:
     """With the last words, which are new, starting from the vectors `found` for them and anchored there."""
-    new = found if scaling is None else scaling.invert(found).astype(np.float32)
-    first, earlier = weights.words - len(new), weights.anchors
+    first, earlier = weights.words - len(found), weights.anchors
+    new = found if scaling is None else scaling.invert(found, np.arange(first, weights.words)).astype(np.float32)
     if earlier is None:
         earlier = Anchors(np.zeros((weights.words, weights.vector_size), np.float32), np.zeros(weights.words))
     anchors = Anchors(np.concatenate([earlier.vectors[:first], new]), earlier.tried_at)
@@ -77,7 +78,7 @@ def for_trial(weights: Weights) -> Weights:
     """Weights in which all pretrained words are equally long and equally free, so that their moves compare."""
     assert weights.anchors is not None
     vectors, tried_at = weights.anchors
-    alike = replace(weights, anchors=Anchors(_NATURAL_LENGTH * _unit(vectors), tried_at))
+    alike = replace(weights, anchors=Anchors(_NATURAL_LENGTH * unit_rows(vectors), tried_at))
     return replace(_restarted(alike, np.flatnonzero(vectors.any(axis=1)), vector_sum=1), anchors=None)
 
 
@@ -87,8 +88,8 @@ def after_trial(weights: Weights, trial: Weights, row_sums: np.ndarray, mu: floa
     anchors, tried_at = weights.anchors
     rows = np.flatnonzero(anchors.any(axis=1) & (row_sums > 0))
     rows = rows[np.argsort(row_sums[rows], kind="stable")]
-    cosines = (_unit(trial.sums()[rows]) * _unit(anchors[rows])).sum(axis=1)
-    usual = np.maximum(median_filter(cosines, min(_PEERS, len(rows)), mode="mirror"), _LEAST_USUAL)
+    cosines = (unit_rows(trial.sums()[rows]) * unit_rows(anchors[rows])).sum(axis=1)
+    usual = np.maximum(_running_median(cosines), _LEAST_USUAL)
     trust = row_sums[rows] / (row_sums[rows] + _HALF_TRUST)
     shortfalls = trust * np.maximum(usual - cosines, 0)
 
@@ -131,9 +132,11 @@ def _restarted(weights: Weights, rows: np.ndarray, vector_sum: float) -> Weights
     return replace(weights, vectors=vectors, vector_sums=vector_sums)
 
 
+def _running_median(values: np.ndarray) -> np.ndarray:
+    """SciPy has this, but in release 1.15.0 it writes outside a short array."""
+    windows = sliding_window_view(np.pad(values, _PEERS // 2, "reflect"), _PEERS)
+    return np.concatenate([np.median(windows[block], axis=1) for block in blocks(len(values))])
+
+
 def _held_sum(mu: float) -> float:
     return _HELD_SUM + _HELD_SUM_PER_MU * float(mu)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30))

@@ -16,22 +16,26 @@ from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec as Callback
+from gensim.models.fasttext import FastTextKeyedVectors
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad, call_on_class_only
 from scipy.sparse import csr_matrix
 
 from . import fine_tuning, persistence, projection, vocabulary
+from . import subwords as subword_vectors
 from ._runtime.files import PathLike
 from ._runtime.resources import Resources
 from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
 from .counting import AnyText, Update, apply_update, plan_update, read_text
+from .finishing import Fitted, finish
 from .settings import (
     ADDED_SINCE_FORMAT_1,
     PAPER,
     SETTINGS,
     BackendName,
     CountingSettings,
+    FinishingSettings,
     MachineSettings,
     ObjectiveSettings,
     ReadingSettings,
@@ -94,7 +98,8 @@ class Glove(SaveLoad):
     Attributes
     ----------
     wv : KeyedVectors
-        Word plus context vectors; after `flattening`, a linear function of those.
+        Word plus context vectors, after `flattening`, `spelling` and `word_order`. With `subwords`, it is a
+        `FastTextKeyedVectors`.
     counts : Counts or None
         The matrix that the model trains on; `cooccurrence` gives it as a SciPy matrix.
     losses : list of float
@@ -148,7 +153,13 @@ class Glove(SaveLoad):
         adaptive: bool = ObjectiveSettings.adaptive,
         tied: bool = WeightSettings.tied,
         initial_accumulator: float = WeightSettings.initial_accumulator,
-        flattening: float = WeightSettings.flattening,
+        flattening: float = FinishingSettings.flattening,
+        spelling: float = FinishingSettings.spelling,
+        word_order: float = FinishingSettings.word_order,
+        subwords: bool = WeightSettings.subwords,
+        min_n: int = WeightSettings.min_n,
+        max_n: int = WeightSettings.max_n,
+        bucket: int = WeightSettings.bucket,
         epochs: int = TrainingSettings.epochs,
         min_alpha: float | None = TrainingSettings.min_alpha,
         mu: float = TrainingSettings.mu,
@@ -175,8 +186,9 @@ class Glove(SaveLoad):
         self.sample, self.repeat_weight = sample, repeat_weight
         self.x_max, self.exponent, self.unseen = x_max, exponent, unseen
         self.shrinkage, self.thinning, self.adaptive = shrinkage, thinning, adaptive
-        self.vector_size, self.tied = vector_size, tied
-        self.initial_accumulator, self.flattening = initial_accumulator, flattening
+        self.vector_size, self.tied, self.initial_accumulator = vector_size, tied, initial_accumulator
+        self.flattening, self.spelling, self.word_order = flattening, spelling, word_order
+        self.subwords, self.min_n, self.max_n, self.bucket = subwords, min_n, max_n, bucket
         self.epochs, self.alpha, self.min_alpha, self.mu, self.accumulate = epochs, alpha, min_alpha, mu, accumulate
         self.workers, self.backend = workers, backend
         self.memory_limit, self.scratch_dir, self.checkpoint_dir = memory_limit, scratch_dir, checkpoint_dir
@@ -662,7 +674,7 @@ class Glove(SaveLoad):
         Returns
         -------
         dict
-            Bytes for "vocab", "vectors" and "weights", and their "total".
+            Bytes for "vocab", "vectors", "weights" and "ngrams", and their "total".
 
         Examples
         --------
@@ -779,13 +791,13 @@ class Glove(SaveLoad):
         self._abandoned_calls = 0  # interrupted under a checkpoint, and not continued
 
     def _forget(self) -> None:
-        self.wv = KeyedVectors(self._settings().weights.vector_size)
+        self.wv = subword_vectors.empty_vectors(self._settings().weights)
         self.wv.vectors_lockf = np.ones(1, np.float32)
         self.weights: Weights | None = None
         self.counts: Counts | None = None
         self.losses: list[float] = []
         self._projection: projection.Projection | None = None
-        self._is_users_space = False  # whether the user supplied any vector; such a space is never flattened
+        self._is_users_space = False  # whether the user supplied any vector; such a space is left as it is
         self._backlog = Backlog()
         self._vocabulary_grows = False  # whether it has been updated
         self._needs_text = False  # whether there are words whose text the model neither holds nor has counted
@@ -840,11 +852,14 @@ class Glove(SaveLoad):
         wv.allocate_vecattrs()
         if 1 < len(wv.vectors_lockf) == known:  # one lock a word: new words must not inherit those of the first rows
             wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(words) - known), constant_values=1)
+        if isinstance(wv, FastTextKeyedVectors):
+            wv.buckets_word = wv.buckets_word + subword_vectors.ngrams_of(words.keys[known:], wv)
         self.weights = self._require_weights().grown(len(words), settings.weights)
-        self._show(np.arange(len(words)) >= known)
+        self._show(is_new := np.arange(len(words)) >= known)
         if found is not None:
             self.weights = fine_tuning.anchored(self.weights, found, self._projection, settings.training.mu)
             np.copyto(wv.vectors[known:], found, where=found.any(axis=1, keepdims=True))
+            self._note_changed(is_new)
             self._is_users_space = True
 
     def _set_weights(self, weights: Weights) -> None:
@@ -861,14 +876,21 @@ class Glove(SaveLoad):
         """Renew the marked rows of `wv`."""
         if rows.any():
             self.wv.vectors = projection.renewed(self.wv.vectors, rows, self._require_weights(), self._projection)
-            self.wv.norms = None
+            self._note_changed(rows)
+
+    def _note_changed(self, rows: np.ndarray) -> None:
+        """Renew what Gensim derives from the marked rows of `wv.vectors`, or derives them from."""
+        self.wv.norms = None
+        if isinstance(self.wv, FastTextKeyedVectors):
+            self.wv.vectors_vocab = subword_vectors.own_vectors(self.wv, rows)
 
     def _adopt_edits(self) -> None:
         """Make the weights follow any vectors that the user has written into `wv`."""
         projection.check_fit(self._require_weights(), self.wv)
         weights = projection.with_edits(self._require_weights(), self.wv.vectors, self._projection)
-        self._is_users_space |= weights is not self.weights
-        self.weights = weights
+        if weights is not self.weights:
+            self._note_changed(weights.rows_unlike(self._require_weights()))
+            self.weights, self._is_users_space = weights, True
 
     def _set_counts(self, counts: Counts, from_corpus: bool) -> None:
         self.counts, self._texts = counts, []
@@ -884,6 +906,7 @@ class Glove(SaveLoad):
             "vocab": words * vocabulary.WORD_BYTES,
             "vectors": words * like.vector_size * 4,
             "weights": training_bytes(words, like.vector_size, like.tied, is_anchored),
+            "ngrams": subword_vectors.bytes_needed(words, WeightSettings.of(vars(self))),
         }
 
     def _fit_resources(self, words: int | None = None, like: Weights | None = None) -> Resources:
@@ -895,7 +918,7 @@ class Glove(SaveLoad):
             raise MemoryError(
                 f"the weights of {words:,} words at {like.vector_size} dimensions need {needed / 1e6:,.1f} MB, but "
                 f"memory_limit is {self._resources.limit / 1e6:,.1f} MB; raise it or min_count, or lower vector_size "
-                "or max_final_vocab"
+                "or max_final_vocab, or with subwords bucket"
             )
         return self._resources
 
@@ -1007,7 +1030,7 @@ class Glove(SaveLoad):
             self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
             if len(losses) == job.schedule.epochs:
                 publish()
-                self._flatten(job, problem)
+                self._finish(job, problem)
                 self._backlog = job.pace.backlog
 
         with contextlib.closing(trainer):
@@ -1041,13 +1064,22 @@ class Glove(SaveLoad):
         self.wv.vectors_lockf, self._is_users_space = progress.locks, progress.is_users_space
         return progress.losses
 
-    def _flatten(self, job: Job, problem: Problem | None) -> None:
-        """Flatten after a first training and after the text has grown. Otherwise untouched words stay as they are."""
-        weights, power = self._require_weights(), job.settings.weights.flattening
-        is_due = job.pace.is_whole and (not self.train_count or job.pace.is_growth)
-        is_free = not self._is_users_space and (self._locks == 1).all()
-        if problem and power and is_due and is_free and projection.is_worth_flattening(weights, problem.cells.size):
-            self._set_projection(projection.flattening(weights, power))
+    def _finish(self, job: Job, problem: Problem | None) -> None:
+        """After a fit of the whole matrix, derive anew all that `wv` has beyond the weights."""
+        if problem is None or not job.pace.is_whole:
+            return
+        settings, words = job.settings.finishing, job.update.words
+        # Where earlier text is forgotten, or a vector is the user's, untouched words must stay as they are.
+        follows_weights = job.settings.training.accumulate or settings.spelling or settings.word_order
+        is_due = not self.train_count or (follows_weights and problem.has_all_evidence)
+        with self._timed("finish"):
+            if is_due and not self._is_users_space and (self._locks == 1).all():
+                assert self.counts is not None
+                fitted = Fitted(self._require_weights(), words, self.counts.neighbours, problem.cells.size)
+                self._set_projection(finish(fitted, settings, self._resources))
+            if isinstance(self.wv, FastTextKeyedVectors):
+                self.wv.vectors_ngrams = subword_vectors.fit_ngrams(self.wv, words.counts)
+                self._note_changed(np.ones(len(words), bool))
 
 
 document_settings(Glove)

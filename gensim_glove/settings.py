@@ -33,6 +33,8 @@ PAPER: Mapping[str, Any] = MappingProxyType(
         "thinning": False,
         "flattening": 0.0,
         "adaptive": False,
+        "spelling": 0.0,
+        "word_order": 0.0,
     }
 )
 
@@ -40,7 +42,18 @@ PAPER: Mapping[str, Any] = MappingProxyType(
 FOLDER_SETTINGS = ("scratch_dir", "checkpoint_dir")
 
 #: The settings that release 0.1.0 lacked, with the values that do what it did.
-ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType({"accumulate": False, "adaptive": False})
+ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType(
+    {
+        "accumulate": False,
+        "adaptive": False,
+        "spelling": 0.0,
+        "word_order": 0.0,
+        "subwords": False,
+        "min_n": 3,
+        "max_n": 6,
+        "bucket": 2_000_000,
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -106,6 +119,11 @@ class _Adaptive(_Snapshot):
 
 
 @dataclass(frozen=True)
+class _Ordered(_Snapshot):
+    word_order: float = _setting(1.0, float, "say of the words directly before and after a word in its vector", most=10)
+
+
+@dataclass(frozen=True)
 class _Pruned(_Snapshot):
     min_count: int = _setting(5, int, "drop words rarer than this", threshold=True)
     max_vocab_size: int | None = _setting(
@@ -136,7 +154,7 @@ class VocabularySettings(_Pruned):
 
 
 @dataclass(frozen=True)
-class CountingSettings(_Seeded, _Adaptive):
+class CountingSettings(_Seeded, _Adaptive, _Ordered):
     """How text becomes counts."""
 
     window: int = _setting(10, int, "words counted on each side", least=1)
@@ -159,12 +177,23 @@ class ObjectiveSettings(_Seeded, _Adaptive):
 
 @dataclass(frozen=True)
 class WeightSettings(_Seeded):
-    """How weights are made, and shown in `wv`."""
+    """How weights and `wv` are made."""
 
     vector_size: int = _setting(100, int, "dimensions of a vector", least=1, most=10_000)
     tied: bool = _setting(True, bool, "use one vector as word and as context when counts are symmetric")
     initial_accumulator: float = _setting(1.0, float, "AdaGrad's starting sum for vectors", least=1e-6, most=1e30)
+    subwords: bool = _setting(False, bool, "give unseen words vectors too, in a FastTextKeyedVectors")
+    min_n: int = _setting(3, int, "with subwords, the shortest character n-gram", least=1, most=100)
+    max_n: int = _setting(6, int, "with subwords, the longest character n-gram", most=100)
+    bucket: int = _setting(2_000_000, int, "with subwords, how many vectors the n-grams share", most=2**31 - 1)
+
+
+@dataclass(frozen=True)
+class FinishingSettings(_Ordered):
+    """How fitted weights become the vectors in `wv`."""
+
     flattening: float = _setting(0.2, float, "damping of the strongest directions in wv", most=0.5)
+    spelling: float = _setting(1.0, float, "say of the words that are spelt like a word in its vector", most=10)
 
 
 @dataclass(frozen=True)
@@ -217,6 +246,7 @@ class Settings:
     objective: ObjectiveSettings
     weights: WeightSettings
     training: TrainingSettings
+    finishing: FinishingSettings
     machine: MachineSettings
 
     @classmethod
@@ -242,11 +272,13 @@ def names_of(*stages: type[_Snapshot]) -> tuple[str, ...]:
 
 #: The settings that decide what a matrix means, and so cannot change once it is counted.
 COUNTING = tuple(
-    name for name in names_of(CountingSettings, VocabularySettings) if name not in ("seed", "sorted_vocab", "adaptive")
+    name
+    for name in names_of(CountingSettings, VocabularySettings)
+    if name not in ("seed", "sorted_vocab", "adaptive", "word_order")
 )
 
-#: Those with which the paper counts: every token and every repeat.
-PAPER_COUNTING = {name: value for name, value in PAPER.items() if name in COUNTING}
+#: Those with which the paper counts: every token and every repeat, and nothing more.
+PAPER_COUNTING = {name: value for name, value in PAPER.items() if name in names_of(CountingSettings)}
 
 
 def document_settings(documented: Callable[..., object]) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from checks import assert_same_counts, assert_same_vectors, callback, ctrl_c_after
 
-from gensim_glove import Glove, projection
+from gensim_glove import Glove
+from gensim_glove.finishing import flattening
 
 KILLED_RUN = """
 import logging, os, signal, sys
@@ -39,7 +40,7 @@ def test_a_killed_run_continues(lee_file, lee_model, moment, epochs_left, caplog
 
 @pytest.mark.parametrize("stop", [1, 3, 8, 13])
 def test_a_script_of_many_calls_resumes_and_then_replays(lee, stop, monkeypatch, caplog):
-    monkeypatch.setattr(projection, "FLATTENING_CELLS", 0)
+    monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
 
     def script(folder, callbacks=()):
         model = Glove(lee[:100], vector_size=8, epochs=2, checkpoint_dir=folder, callbacks=callbacks)

@@ -12,7 +12,8 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from gensim_glove import Glove, projection
+from gensim_glove import Glove
+from gensim_glove.finishing import flattening
 
 RANDOM = np.random.default_rng(0)
 DOCUMENTS = [[f"w{word}" for word in RANDOM.integers(12 + n, size=12)] for n in range(40)]
@@ -24,7 +25,7 @@ texts = st.builds(lambda start, size: DOCUMENTS[start : start + size], st.intege
 
 @pytest.fixture(autouse=True)
 def flatten_at_any_size(monkeypatch):
-    monkeypatch.setattr(projection, "FLATTENING_CELLS", 0)
+    monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
 
 
 def outcome(call, model):

@@ -8,7 +8,8 @@ from checks import assert_same_vectors, callback, purity
 from gensim.models import KeyedVectors
 from scipy import sparse
 
-from gensim_glove import PAPER, Glove, projection
+from gensim_glove import PAPER, Glove
+from gensim_glove.finishing import flattening
 from gensim_glove.counting import plan
 from gensim_glove.training import problem
 from gensim_glove.training.backends.cpu import CpuBackend
@@ -138,7 +139,7 @@ def test_progress(topics, monkeypatch, caplog, capsys):
 class TestFlattening:
     @pytest.fixture(autouse=True)
     def at_any_size(self, monkeypatch):
-        monkeypatch.setattr(projection, "FLATTENING_CELLS", 0)
+        monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
 
     def test_damps_strong_directions_and_keeps_the_mean(self, lee, lee_model):
         seen = []

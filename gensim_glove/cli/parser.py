@@ -13,7 +13,17 @@ from ..settings import COUNTING, FOLDER_SETTINGS, PAPER, SETTINGS
 
 _SETTINGS_OF = {
     "train": tuple(SETTINGS),
-    "count": (*COUNTING, "adaptive", "seed", "workers", "encoding", "memory_limit", "scratch_dir", "sorted_vocab"),
+    "count": (
+        *COUNTING,
+        "adaptive",
+        "word_order",
+        "seed",
+        "workers",
+        "encoding",
+        "memory_limit",
+        "scratch_dir",
+        "sorted_vocab",
+    ),
     "similar": (),
     "compare": ("vector_size", "min_count", "workers", "seed", "encoding"),
 }

@@ -12,6 +12,7 @@ from ..corpus.ledger import Ledger
 from ..settings import COUNTING, CountingSettings, Settings
 from ..vocabulary import check_keys, keep_chances
 from .archive import Archive, write_archive
+from .neighbours import neighbour_shape
 from .origin import Origin
 from .stripes import Stripe, check_stripe_count, checked_stripe, stripe_shape
 from .waiting import Batch, Waiting
@@ -30,6 +31,7 @@ class Contents(NamedTuple):
     symmetric: bool
     origin: Origin
     contexts: Sequence[str] | None
+    neighbours: Sequence[Stripe] | None = None
 
 
 def write_contents(file: IO[bytes], contents: Contents) -> None:
@@ -37,6 +39,7 @@ def write_contents(file: IO[bytes], contents: Contents) -> None:
     origin = contents.origin
     header = {
         "stripes": len(contents.stripes),
+        "neighbour_stripes": len(contents.neighbours or ()),
         "words": contents.words,
         "contexts": contents.contexts,
         "symmetric": contents.symmetric,
@@ -48,8 +51,9 @@ def write_contents(file: IO[bytes], contents: Contents) -> None:
     }
 
     def arrays() -> Iterator[tuple[str, np.ndarray]]:
-        for number, stripe in enumerate(read() for read in contents.stripes):
-            yield from ((f"{number}.{name}", getattr(stripe, name)) for name in STRIPE_ARRAYS)
+        for prefix, stripes in ("", contents.stripes), ("neighbours.", contents.neighbours or ()):
+            for number, stripe in enumerate(read() for read in stripes):
+                yield from ((f"{prefix}{number}.{name}", getattr(stripe, name)) for name in STRIPE_ARRAYS)
         yield from ((name, getattr(origin.ledger, name)) for name in _LEDGER_ARRAYS)
         for number, batch in enumerate(read() for read in origin.waiting.batches):
             yield from ((f"waiting.{number}.{name}", array) for name, array in batch._asdict().items())
@@ -60,9 +64,13 @@ def write_contents(file: IO[bytes], contents: Contents) -> None:
 def read_contents(archive: Archive, at_once: bool) -> Contents:
     """Read any format. The large pieces are read `at_once`, or else each time they are needed."""
 
-    def read_stripe(number: int) -> csr_matrix:
-        data, indices, indptr = archive.arrays(*(f"{number}.{name}" for name in STRIPE_ARRAYS))
-        return checked_stripe(data, indices, indptr, stripe_shape(shape, number, header["stripes"]))
+    def stripes(prefix: str, shape: tuple[int, int], count: int) -> Sequence[Stripe]:
+        def read(number: int) -> csr_matrix:
+            data, indices, indptr = archive.arrays(*(f"{prefix}{number}.{name}" for name in STRIPE_ARRAYS))
+            return checked_stripe(data, indices, indptr, stripe_shape(shape, number, count))
+
+        check_stripe_count(count)
+        return pieces(read, count)
 
     def read_batch(number: int) -> Batch:
         return Batch(*archive.arrays(*(f"waiting.{number}.{name}" for name in Batch._fields))).checked(shape[0])
@@ -82,7 +90,10 @@ def read_contents(archive: Archive, at_once: bool) -> Contents:
             texts = {int(text): int(np.int32(words)) for text, words in header["texts"]}
             ledger = Ledger(texts, *archive.arrays(*_LEDGER_ARRAYS))
             waiting = Waiting(pieces(read_batch, header["waiting"]["batches"]), int(header["waiting"]["words_then"]))
-        return _checked(header, pieces(read_stripe, header["stripes"]), ledger, waiting)
+        contents = _checked(header, stripes("", shape, header["stripes"]), ledger, waiting)
+        if count := header.get("neighbour_stripes"):
+            return contents._replace(neighbours=stripes("neighbours.", neighbour_shape(shape[0]), count))
+        return contents
 
 
 def unpickled_from_format_1(state: dict[str, Any]) -> Contents:

@@ -16,6 +16,7 @@ from .._runtime.resources import Resources
 from ..vocabulary import Keys, Vocabulary, keys_in_order
 from .archive import Archive
 from .contents import STRIPE_ARRAYS, Contents, read_contents, unpickled_from_format_1, write_contents
+from .neighbours import neighbour_keys
 from .origin import Origin
 from .stripes import Stripe, cut_into_stripes, interleave, padded_to, stripe_shape
 from .supplied import checked_matrix
@@ -49,9 +50,10 @@ class Counts:
         symmetric: bool,
         origin: Origin,
         contexts: Sequence[str] | None = None,
+        neighbours: Sequence[Stripe] | None = None,
     ) -> None:
         self.words, self.stripes, self.symmetric, self.origin = words, stripes, symmetric, origin
-        self._contexts = contexts
+        self._contexts, self._neighbours = contexts, neighbours
         self._source: PathLike | None = None  # the file that the stripes are read from
 
     @classmethod
@@ -95,6 +97,13 @@ class Counts:
     def contexts(self) -> Sequence[str]:
         """The key of each column. In counts of text these are the words."""
         return list(self.words) if self._contexts is None else self._contexts
+
+    @property
+    def neighbours(self) -> "Counts | None":
+        """If counted for `word_order`: how often common words come directly before ("the _") and after ("_ the")."""
+        if self._neighbours is None:
+            return None
+        return Counts(self.words, self._neighbours, False, Origin({}, 0, 0), neighbour_keys(list(self.words)))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -150,8 +159,7 @@ class Counts:
         with replacing(path) as draft, open(draft, "wb") as file:
             self.write(file)
         if self._source == real_path(path):  # Windows has just written over the file that is open
-            reopened = self.load(path)
-            self.stripes, self.origin = reopened.stripes, reopened.origin
+            vars(self).update(vars(self.load(path)))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -214,14 +222,21 @@ class Counts:
 
     def with_words(self, words: dict[str, int]) -> "Counts":
         """The same counts under a vocabulary that has been renamed, or has grown at its end."""
-        return Counts(words, self.stripes, self.symmetric, self.origin, self._contexts)
+        return Counts(words, self.stripes, self.symmetric, self.origin, self._contexts, self._neighbours)
 
     def plus(self, later: "Counts", resources: Resources) -> "Counts":
         """The sum of two matrices over the same keys."""
         stripes, store = max(len(self.stripes), len(later.stripes)), resources.new_store()
-        sums = resources.map(lambda n: store.put(self.stripe(n, stripes) + later.stripe(n, stripes)), range(stripes))
+
+        def add(number: int) -> Stripe:
+            return store.put(self.stripe(number, stripes) + later.stripe(number, stripes))
+
+        sums = list(resources.map(add, range(stripes)))
         symmetric = self.symmetric and later.symmetric
-        return Counts(later.words, list(sums), symmetric, self.origin.followed_by(later.origin), later._contexts)
+        neighbours = self._neighbours or later._neighbours
+        if (own := self.neighbours) and (other := later.neighbours):
+            neighbours = own.plus(other, resources).stripes
+        return Counts(later.words, sums, symmetric, self.origin.followed_by(later.origin), later._contexts, neighbours)
 
     def digest(self) -> str:
         """A hash of the cells. Checkpoints store it."""
@@ -233,7 +248,9 @@ class Counts:
 
     def write(self, file: IO[bytes]) -> None:
         """Write what `save` does to an open file."""
-        write_contents(file, Contents(self.words, self._full_stripes(), self.symmetric, self.origin, self._contexts))
+        neighbours = None if self.neighbours is None else self.neighbours._full_stripes()
+        stripes = self._full_stripes()
+        write_contents(file, Contents(self.words, stripes, self.symmetric, self.origin, self._contexts, neighbours))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:

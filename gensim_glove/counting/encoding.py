@@ -23,6 +23,9 @@ def encode(chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resourc
     def encode_chunk(placed: tuple[Chunk, Place]) -> np.ndarray:
         chunk, own = placed
         rows = np.fromiter(map(plan.rows.get, chunk.words, itertools.repeat(_UNKNOWN)), np.int32, len(chunk.words))
+        if plan.of_neighbours:  # the words on the two sides of an unknown one are not neighbours
+            ids = _mark_counted(np.append(rows, np.int32(END))[chunk.ids], own.words_then, plan.words)
+            return np.asarray(ids.clip(min=END, out=ids))
         keep = np.where(rows == _UNKNOWN, 0.0, plan.keep[np.maximum(rows, 0)])
         kept = np.empty_like(chunk.ids)
         size = _subsample(chunk.ids, rows, keep, plan.seed, own.position, kept)
@@ -52,7 +55,7 @@ def _mark_counted(ids: np.ndarray, words_then: np.ndarray, words: int) -> np.nda
         return ids.copy()  # the array behind `ids` is longer
     is_end = ids == END
     known = words_then.take(np.cumsum(is_end), mode="clip")
-    marked = np.where(~is_end & (ids < known), ids + COUNTED, ids)
+    marked = np.where((ids >= 0) & (ids < known), ids + COUNTED, ids)
     return np.asarray(marked[is_end | (known < words)])
 
 

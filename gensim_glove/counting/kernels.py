@@ -49,10 +49,10 @@ class Scratch(NamedTuple):
     coarse: np.ndarray  # a bit for each 64 columns
 
 
-def scratch_for(words: int) -> Scratch:
+def scratch_for(columns: int) -> Scratch:
     """Working space for rows of so many columns."""
-    bitmaps = np.zeros(words // 64 + 1, np.uint64), np.zeros(words // 64**2 + 1, np.uint64)
-    return Scratch(np.zeros((words, 2), np.int64), np.empty(words + 1, np.uint32), *bitmaps)
+    bitmaps = np.zeros(columns // 64 + 1, np.uint64), np.zeros(columns // 64**2 + 1, np.uint64)
+    return Scratch(np.zeros((columns, 2), np.int64), np.empty(columns + 1, np.uint32), *bitmaps)
 
 
 @compiled
@@ -118,6 +118,34 @@ def count_rows(
                     signs |= total
             if signs < 0:
                 break
+        if signs < 0:
+            return False
+        _emit(scratch, found, out, row)
+    return True
+
+
+@compiled
+def count_neighbours(
+    ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: Sums, scratch: Scratch, out: Sums
+) -> bool:
+    """Like `count_rows`, but only at distance 1, and with a column for each side of each common word."""
+    positions, begins, ends = occurrences
+    weights, _, carried = window
+    dense, touched, _, _ = scratch
+    for row in range(len(begins)):
+        found, signs = _add_earlier(earlier, row, dense, touched)
+        for occurrence in range(begins[row], ends[row]):
+            prefetch(np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 16, len(positions) - 1), 0])
+            position = positions[occurrence, 0]
+            for side in range(2):
+                neighbour = ids[unsigned(position + 2 * side - 1)]
+                column = unsigned(2 * (neighbour & (COUNTED - 1)) + side)  # for END, far past the last
+                is_new = position + side >= carried and min(neighbour, ids[unsigned(position)]) < COUNTED
+                if column < unsigned(len(dense)) and is_new:
+                    touched[found] = column
+                    found += unsigned(1 if dense[column, 0] == 0 else 0)
+                    dense[column, 0] += weights[0, 0]
+                    signs |= dense[column, 0]
         if signs < 0:
             return False
         _emit(scratch, found, out, row)

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..cooccurrence.neighbours import neighbour_shape
 from ..cooccurrence.stripes import stripes_for
 from ..corpus.tally import Tally
 from ..settings import CountingSettings
@@ -28,11 +29,22 @@ class Plan:
     seed: int
     stripes: int
     first_row: int = 0  # those before it are left empty
+    of_neighbours: bool = False  # whether to count the matrix that `cooccurrence.neighbours` describes
 
     @property
     def words(self) -> int:
-        """How many rows and columns the matrix has."""
+        """How many rows the matrix has."""
         return len(self.keep)
+
+    @property
+    def columns(self) -> int:
+        """How many columns it has."""
+        return neighbour_shape(self.words)[1] if self.of_neighbours else self.words
+
+    def for_neighbours(self) -> "Plan":
+        """The plan for the words directly before and after each word, with nothing subsampled or discounted."""
+        stripes = stripes_for(min(self.stripes * 10**6, self.words * 100))
+        return replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, stripes=stripes, of_neighbours=True)
 
 
 @dataclass(frozen=True, eq=False)

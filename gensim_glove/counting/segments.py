@@ -126,22 +126,23 @@ class _Index:
 
     def count(self, stripe: int, earlier: list[csr_matrix]) -> csr_matrix:
         """Exact sums for one stripe, plus `earlier` ones, which this uses up."""
-        words = self._plan.words
-        rows = np.arange(stripe, words, self._plan.stripes)
+        columns = self._plan.columns
+        rows = np.arange(stripe, self._plan.words, self._plan.stripes)
         begins, ends = self._starts[rows], self._starts[rows + 1]
         occurrences = kernels.Occurrences(self._positions, begins, np.where(rows < self._plan.first_row, begins, ends))
         window = kernels.Window(self._weights, self._plan.symmetric, self._segment.carried)
         stacked = _stack(earlier, len(rows))
 
         pairs = (occurrences.ends - occurrences.begins) * 2 * len(self._weights)
-        most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), words).sum()
+        most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), columns).sum()
         # Pages of these arrays that are never written take no memory.
         out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int64))
-        if not kernels.count_rows(self._segment.ids, occurrences, window, stacked, kernels.scratch_for(words), out):
+        count = kernels.count_neighbours if self._plan.of_neighbours else kernels.count_rows
+        if not count(self._segment.ids, occurrences, window, stacked, kernels.scratch_for(columns), out):
             raise _too_large()
         out.columns.resize(out.indptr[-1], refcheck=False)
         out.sums.resize(out.indptr[-1], refcheck=False)
-        return csr_matrix((out.sums, out.columns, out.indptr), shape=(len(rows), words))
+        return csr_matrix((out.sums, out.columns, out.indptr), shape=(len(rows), columns))
 
 
 def _stack(parts: list[csr_matrix], rows: int) -> kernels.Sums:

@@ -39,6 +39,7 @@ def count_cooccurrence(
     sample: float | None = CountingSettings.sample,
     repeat_weight: float = CountingSettings.repeat_weight,
     adaptive: bool = CountingSettings.adaptive,
+    word_order: float = CountingSettings.word_order,
     seed: int = CountingSettings.seed,
     encoding: str = ReadingSettings.encoding,
     workers: int = MachineSettings.workers,

@@ -89,7 +89,9 @@ def _count_text(
     keep = keep_chances(np.maximum(so_far, vocabulary.counts) if pooled else here, settings.counting)
     place = Place(earlier.tokens if pooled else 0, recognition.words_then)
     plan = plan_counting(vocabulary.rows, keep, int(keep @ here), text.tally, text.is_bag, settings.counting)
-    stripes = _count_stripes(text, plan, place, resources)
+    stripes, neighbours = _count_stripes(text, plan, place, resources), None
+    if settings.counting.word_order and not text.is_bag:
+        neighbours = _count_stripes(text, plan.for_neighbours(), place, resources)
 
     waiting, waits = earlier.waiting, waits and plan.symmetric and recognition.new_share > 0
     if waits:
@@ -103,7 +105,7 @@ def _count_text(
         ledger=earlier.ledger.including(text.signature, recognition, so_far, of_all_words=waits),
         waiting=waiting,
     )
-    return Counts(vocabulary.word_counts(), stripes, plan.symmetric, origin)
+    return Counts(vocabulary.word_counts(), stripes, plan.symmetric, origin, neighbours=neighbours)
 
 
 def _count_unknown(

@@ -46,7 +46,9 @@ def plan_update(kept: Counts | None, texts: Sequence[AnyText], words: Vocabulary
     has_uncounted = any(_has_uncounted(recognition, len(words)) for recognition in recognitions)
     holds_all_so_far = any(size - new >= kept.origin.tokens for size, new in zip(sizes, new_sizes, strict=True))
     has_same_rows = kept.has_rows_of(words)
-    if holds_all_so_far and (has_uncounted or not has_same_rows or kept.settings != settings.chosen(COUNTING)):
+    lacks_order = settings.counting.word_order and kept.neighbours is None and not all(text.is_bag for text in texts)
+    is_outdated = not has_same_rows or kept.settings != settings.chosen(COUNTING) or lacks_order
+    if holds_all_so_far and (has_uncounted or is_outdated):
         return afresh
     if not has_same_rows:
         raise ValueError(

@@ -6,6 +6,7 @@ import numpy as np
 from gensim.utils import SaveLoad
 
 from ..cooccurrence import Counts
+from ..projection import Projection
 from ..settings import ADDED_SINCE_FORMAT_1
 from ..weights import Anchors
 from .schema import Fields
@@ -47,7 +48,7 @@ def from_format_1(state: dict[str, Any], prefix: str | None, mmap: str | None) -
         }
         fields["is_users_space"] = old["seeded"]
         if old["lens"] is not None:
-            fields["projection"] = {"matrix": old["lens"][:-1], "offset": old["lens"][-1]}
+            fields["projection"] = vars(Projection.linear(old["lens"][:-1], old["lens"][-1]))
         fields["needs_text"] = _has_uncounted_words(fields["counts"], old["evidence"])
     fields["other_attributes"] = {name: value for name, value in state.items() if name not in _FORMAT_1_LOCAL.split()}
     return fields

@@ -4,8 +4,12 @@ Fields hold plain data, arrays, `Counts` and Gensim's objects, so that our other
 has a default: to add one, or a setting, raise FORMAT_VERSION and write what older models meant in `migrations`.
 """
 
+import copy
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
+
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors
 
 from ..corpus import Text
 from ..projection import Projection
@@ -63,6 +67,7 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
     if fields["weights"] is not None:
         anchors = attributes["weights"].anchors
         fields["weights"] = fields["weights"] | {"anchors": anchors and anchors._asdict()}
+    fields["wv"], fields["pretrained"] = _without_caches(fields["wv"]), _words_only(fields["pretrained"])
     fields["settings"] = {name: attributes[name] for name in SETTINGS if name not in FOLDER_SETTINGS}
     named = {*SETTINGS, *_NOT_SAVED, *(field.attribute for field in _FIELDS.values())}
     fields["other_attributes"] = {name: value for name, value in attributes.items() if name not in named}
@@ -88,4 +93,23 @@ def from_fields(fields: Fields) -> dict[str, Any]:
     attributes |= {name: fields["settings"][name] for name in SETTINGS if name not in FOLDER_SETTINGS}
     for name, (attribute, kind) in _FIELDS.items():
         attributes[attribute] = kind(**fields[name]) if kind and fields[name] is not None else fields[name]
+    if isinstance(attributes["wv"], FastTextKeyedVectors):
+        attributes["wv"].recalc_char_ngram_buckets()
     return attributes | fields.get("in_transit", {})
+
+
+def _without_caches(wv: KeyedVectors) -> KeyedVectors:
+    if isinstance(wv, FastTextKeyedVectors):
+        wv = copy.copy(wv)
+        wv.buckets_word = None
+    return wv
+
+
+def _words_only(pretrained: KeyedVectors | None) -> KeyedVectors | None:
+    """Fine-tuning has no use for FastText's n-grams, which can take gigabytes."""
+    if pretrained is None:
+        return None
+    plain = KeyedVectors(pretrained.vector_size)
+    for name in "index_to_key", "key_to_index", "vectors", "expandos":
+        setattr(plain, name, getattr(pretrained, name))
+    return plain

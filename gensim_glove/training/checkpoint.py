@@ -112,7 +112,9 @@ class Checkpoint:
             )
             losses = list(map(float, saved["losses"]))
         logger.info("continuing from %s after %i epochs", self._weights, len(losses))
-        projection = Projection(saved["matrix"], saved["offset"]) if "matrix" in saved else start.projection
+        projection = (
+            Projection(saved["matrix"], saved["offset"], saved["extra"]) if "matrix" in saved else start.projection
+        )
         # Format 1 has neither the locks nor the flag.
         is_users_space = bool(saved.get("is_users_space", start.is_users_space))
         return Progress(losses, weights, saved.get("locks", start.locks), projection, is_users_space)

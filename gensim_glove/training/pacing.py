@@ -30,20 +30,19 @@ class Pace(NamedTuple):
 
     passes: int  # over the cells it fits
     is_whole: bool  # whether it fits all words
-    is_growth: bool  # whether the matrix has more text than when it was last fitted whole
     backlog: Backlog  # afterwards
 
 
-def full_pace(epochs: int, tokens: int, is_growth: bool = False) -> Pace:
+def full_pace(epochs: int, tokens: int) -> Pace:
     """A pass over the whole matrix in each epoch."""
-    return Pace(epochs, True, is_growth, Backlog(tokens))
+    return Pace(epochs, True, Backlog(tokens))
 
 
 def choose_pace(backlog: Backlog, epochs: int, update: Update, expected_tokens: int) -> Pace:
     """The pace for a call that brings an `update`. `expected_tokens` is how many the vocabulary was built from."""
     is_growth = update.tokens > backlog.tokens_fitted
     if update.share == 1:
-        return full_pace(epochs, update.tokens, is_growth)
+        return full_pace(epochs, update.tokens)
 
     # One update gets all the epochs that it asks for; only a series of them has to save time.
     owed = epochs if backlog.passes_owed is None else backlog.passes_owed + epochs * update.share
@@ -51,9 +50,9 @@ def choose_pace(backlog: Backlog, epochs: int, update: Update, expected_tokens: 
     is_last_part = is_growth and update.tokens == expected_tokens
     if has_grown_enough or is_last_part or owed >= epochs or math.isclose(owed, epochs):
         fewest = _SETTLING_PASSES if is_growth or update.has_news else 1
-        return Pace(max(min(round(owed), epochs), fewest), True, is_growth, Backlog(update.tokens, 0))
+        return Pace(max(min(round(owed), epochs), fewest), True, Backlog(update.tokens, 0))
     passes = _SETTLING_PASSES if update.has_news else 0
-    return Pace(passes, False, is_growth, Backlog(backlog.tokens_fitted, owed))
+    return Pace(passes, False, Backlog(backlog.tokens_fitted, owed))
 
 
 def words_behind(row_sums: np.ndarray, evidence: np.ndarray) -> np.ndarray:

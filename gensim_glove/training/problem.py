@@ -33,6 +33,11 @@ class Problem(NamedTuple):
     row_sums: np.ndarray
     starting_bias: float
 
+    @property
+    def has_all_evidence(self) -> bool:
+        """Whether the matrix says something of every word ever trained, and of nearly all not much less than before."""
+        return bool(self.step_scales.min() > 1e-9 and np.quantile(self.step_scales, 0.01) > 0.2)
+
     def prepare(self, weights: Weights) -> Weights:
         """The weights to start from: with biases for the words never trained, and the evidence that all will have."""
         is_fitted = self.row_sums > 0 if self.frozen is None else (self.row_sums > 0) & ~self.frozen

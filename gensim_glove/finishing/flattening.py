@@ -1,0 +1,26 @@
+"""Damping the few broad directions, such as register and topic, that would drown the rest in a cosine."""
+
+import numpy as np
+
+from ..projection import Projection
+from ..weights import Weights
+
+LEAST_CELLS = 10**6  # in smaller matrices the weak directions are noise
+
+_STRONGEST = 20  # times the median variance; stronger directions are damped no further
+
+
+def is_worthwhile(weights: Weights, cells: float) -> bool:
+    """Whether weights fitted to so many cells tell their strong directions from their weak ones."""
+    return cells >= LEAST_CELLS and weights.words >= 4 * weights.vector_size
+
+
+def flattening(weights: Weights, power: float) -> Projection:
+    """The projection that shrinks each principal direction by (its variance / the median variance) ** power."""
+    vectors = weights.sums()
+    mean = vectors.mean(axis=0, dtype=np.float64)
+    vectors -= mean
+    variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    strengths = np.clip(variances / (np.median(variances) + 1e-30), 1, _STRONGEST)
+    matrix = axes * strengths**-power @ axes.T
+    return Projection.linear(matrix, mean - mean @ matrix)

@@ -1,0 +1,109 @@
+"""Vectors for unseen words, in Gensim's `FastTextKeyedVectors`.
+
+There an unseen word is the mean of its character n-grams' vectors. Here those are a ridge regression of the finished
+word vectors on their n-grams, so known words lose nothing. docs/recipe.md has the measurements behind the constants.
+"""
+
+import numpy as np
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors, ft_ngram_hashes
+from scipy.sparse import csr_matrix, diags
+from scipy.sparse.linalg import LinearOperator, cg
+
+from ._runtime.rows import dots, one_blas_thread, unit_rows
+from .settings import WeightSettings
+
+_RIDGE = 0.3  # for a frequent word
+_HALF_TRUSTED = 100  # a word this frequent is fitted half as closely
+_SHARING = 0.6  # an n-gram's expected variance falls by this power of the number of words that have it
+_ITERATIONS = 6
+
+
+def empty_vectors(settings: WeightSettings) -> KeyedVectors:
+    """A model's `wv` before it has words."""
+    if not settings.subwords:
+        return KeyedVectors(settings.vector_size)
+    wv = FastTextKeyedVectors(settings.vector_size, settings.min_n, settings.max_n, buckets(settings))
+    wv.vectors_ngrams, wv.buckets_word = np.zeros((wv.bucket, wv.vector_size), np.float32), []
+    return wv
+
+
+def buckets(settings: WeightSettings) -> int:
+    """How many n-gram vectors there are. As in FastText, a `max_n` under `min_n` means none."""
+    return settings.bucket if settings.subwords and settings.max_n >= settings.min_n else 0
+
+
+def bytes_needed(words: int, settings: WeightSettings) -> int:
+    """Memory for the n-grams' vectors, and for fitting them to so many words."""
+    if not settings.subwords:
+        return 0
+    used = min(buckets(settings), 10 * words)
+    return 4 * settings.vector_size * (buckets(settings) + 2 * used + 6 * words)
+
+
+def ngrams_of(keys: list[str], wv: FastTextKeyedVectors) -> list[np.ndarray]:
+    """The buckets of each word's n-grams, as in `wv.buckets_word`."""
+    hashes = (ft_ngram_hashes(key, wv.min_n, wv.max_n, wv.bucket) if wv.bucket else [] for key in keys)
+    return [np.array(each, np.uint32) for each in hashes]
+
+
+def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray) -> np.ndarray:
+    """New `vectors_ngrams`, for the vectors of words with these counts."""
+    table = np.zeros((wv.bucket, wv.vector_size), np.float32)
+    everything = _membership(wv.buckets_word, wv.bucket)
+    if not everything.nnz:
+        return table
+    used, columns = np.unique(everything.indices, return_inverse=True)
+    has = csr_matrix((everything.data, columns, everything.indptr), shape=(len(wv), len(used)))
+    sizes = np.maximum(np.diff(has.indptr), 1).astype(np.float32)
+    variances = np.bincount(columns).astype(np.float32) ** -_SHARING
+    variances /= (has @ variances / sizes).mean()
+
+    # The dual form has an unknown for each word, not for each n-gram, of which there are ten times as many.
+    design = (diags(sizes**-0.5) @ has).tocsr()
+    spread = (diags(variances) @ design.T).tocsr()
+    ridge = (_RIDGE * (1 + _HALF_TRUSTED / np.maximum(counts, 1))).astype(np.float32)
+    ngrams = spread @ _solve(design, spread, ridge, unit_rows(wv.vectors))
+
+    composed = has @ ngrams / sizes[:, None]
+    table[used] = ngrams * np.sqrt(dots(wv.vectors, wv.vectors).mean() / (dots(composed, composed).mean() + 1e-30))
+    return table
+
+
+def own_vectors(wv: FastTextKeyedVectors, rows: np.ndarray) -> np.ndarray:
+    """`vectors_vocab`, renewed in the marked rows: what each word must add to its n-grams for their mean to be it.
+
+    Gensim saves these in place of `vectors`.
+    """
+    own = np.empty_like(wv.vectors, subok=False)
+    own[: len(wv.vectors_vocab)] = wv.vectors_vocab
+    has = _membership([wv.buckets_word[row] for row in np.flatnonzero(rows)], wv.bucket)
+    parts = np.diff(has.indptr).astype(np.float32) + 1
+    own[rows] = parts[:, None] * wv.vectors[rows] - has @ wv.vectors_ngrams
+    return own
+
+
+def _membership(ngrams: list[np.ndarray], buckets: int) -> csr_matrix:
+    """Words by buckets."""
+    indptr = np.cumsum([0, *map(len, ngrams)])
+    columns = np.concatenate([np.empty(0, np.int64), *ngrams])
+    if columns.max(initial=-1) >= buckets:
+        raise ValueError("wv.bucket was changed, but the n-grams were hashed for the earlier value; set it back")
+    return csr_matrix((np.ones(len(columns), np.float32), columns, indptr), shape=(len(ngrams), buckets))
+
+
+def _solve(design: csr_matrix, spread: csr_matrix, ridge: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """x such that design @ spread @ x + ridge * x is near `targets`, by a few steps of conjugate gradients."""
+    shape = targets.shape
+
+    def apply(flat: np.ndarray) -> np.ndarray:
+        x = flat.reshape(shape)
+        return np.ravel(design @ (spread @ x) + ridge[:, None] * x)
+
+    diagonal = (np.ravel(design.multiply(spread.T).sum(axis=1)) + ridge)[:, None]
+    size = (targets.size, targets.size)
+    system = LinearOperator(size, apply, dtype=np.float32)
+    scaling = LinearOperator(size, lambda flat: np.ravel(flat.reshape(shape) / diagonal), dtype=np.float32)
+    with one_blas_thread():
+        solution, _ = cg(system, targets.ravel(), maxiter=_ITERATIONS, M=scaling)
+    return np.asarray(solution.reshape(shape))
