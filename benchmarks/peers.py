@@ -1,6 +1,7 @@
-"""Glove beside Word2Vec and Stanford's programs: seconds per stage, peak memory and scores, in one run.
+"""Glove beside Word2Vec, FastText and Stanford's programs: seconds per stage, peak memory and scores, in one run.
 
 python benchmarks/peers.py corpus.txt --sets eval/ --stanford GloVe/build
+python benchmarks/peers.py corpus.txt --data data/ --language en --systems glove subwords tuned-cbow fasttext
 python benchmarks/peers.py corpus.txt --systems glove tensorflow      # on a machine with a GPU
 """
 
@@ -13,19 +14,29 @@ from pathlib import Path
 from typing import Any
 
 import common
-from gensim.models import KeyedVectors, Word2Vec
+import scorecard
+from gensim.models import FastText, KeyedVectors, Word2Vec
 
 from gensim_glove import PAPER, Glove, load_vectors
+from gensim_glove.evaluation.systems import BUCKETS, SYSTEMS
 
 GLOVE: dict[str, dict[str, Any]] = {
     "glove": {"backend": "cpu"},
+    "subwords": {"subwords": True, "backend": "cpu"},
     "tensorflow": {"backend": "tensorflow"},
     "paper": {**PAPER, **common.STANFORD_DEMO, "backend": "cpu"},
     "paper-tensorflow": {**PAPER, **common.STANFORD_DEMO, "backend": "tensorflow"},
     "glove-30-epochs": {"epochs": 30},
     "glove-word2vec-values": {"alpha": 0.025, "min_alpha": 0.0001, "window": 5, "sample": 1e-3, "epochs": 5},
 }
-WORD2VEC: dict[str, dict[str, Any]] = {"cbow": {}, "skip-gram": common.SKIP_GRAM}
+GENSIM: dict[str, dict[str, Any]] = {
+    "cbow": {"model": "word2vec"},
+    "tuned-cbow": {**SYSTEMS["CBOW"]},
+    "skip-gram": {**SYSTEMS["skip-gram"]},
+    "skip-gram-15": {**SYSTEMS["skip-gram"], "epochs": 15},
+    "fasttext": {**SYSTEMS["fastText"], "bucket": BUCKETS},
+}
+DEFAULT_SYSTEMS = ["glove", "paper", "cbow", "skip-gram"]
 Run = tuple[KeyedVectors, dict[str, Any]]
 
 
@@ -39,9 +50,11 @@ def run_glove(system: str, options: argparse.Namespace, shared: dict[str, Any]) 
     return model.wv, row | {"nonzero": cells, "M cells/s": speed, "loss x 100": 100 * model.losses[-1]}
 
 
-def run_word2vec(system: str, options: argparse.Namespace, shared: dict[str, Any]) -> Run:
+def run_gensim(system: str, options: argparse.Namespace, shared: dict[str, Any]) -> Run:
+    settings = GENSIM[system] | shared
+    model_class = FastText if settings.pop("model") == "fasttext" else Word2Vec
     started = time.perf_counter()
-    model = Word2Vec(corpus_file=str(options.corpus), **WORD2VEC[system], **shared)
+    model = model_class(corpus_file=str(options.corpus), **settings)
     seconds, training = time.perf_counter() - started, model.total_train_time
     return model.wv, {"seconds": seconds, "read": seconds - training, "train": training, "GB": common.peak_gigabytes()}
 
@@ -75,22 +88,30 @@ def run_stanford(system: str, options: argparse.Namespace, shared: dict[str, Any
 
 
 def measure(system: str, seed: int, options: argparse.Namespace) -> dict[str, Any]:
-    run = run_glove if system in GLOVE else run_word2vec if system in WORD2VEC else run_stanford
+    run = run_glove if system in GLOVE else run_gensim if system in GENSIM else run_stanford
     wv, row = run(system, options, {"vector_size": options.vector_size, "workers": options.workers, "seed": seed})
     if options.save:
         wv.save(str(options.save / f"{system}-{seed}.kv"))
-    return {"system": system, "seed": seed} | row | common.scores(wv, options.sets)
+    if options.data:
+        row |= scorecard.scorecard(wv, options.data, options.language)
+    if options.sets or not options.data:
+        row |= common.scores(wv, options.sets)
+    return {"system": system, "seed": seed} | row
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = common.parser(__doc__)
     parser.add_argument("corpus", type=Path, help="plain text, a document a line")
-    parser.add_argument("--systems", nargs="+", choices=[*GLOVE, *WORD2VEC], default=["glove", "paper", *WORD2VEC])
+    parser.add_argument("--systems", nargs="+", choices=[*GLOVE, *GENSIM], default=DEFAULT_SYSTEMS)
+    parser.add_argument("--data", type=Path, help="report the scorecard, whose sets are in this folder")
+    parser.add_argument("--language", choices=scorecard.CARDS, default="en", help="of the scorecard")
     parser.add_argument("--stanford", type=Path, help="folder with Stanford's four programs")
     parser.add_argument("--vector-size", type=int, default=100)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--save", type=Path, help="folder to keep each system's vectors in")
     options = parser.parse_args(arguments)
+    if options.data:
+        scorecard.check_data(options.data, options.language)
     systems = options.systems + ["stanford"] * bool(options.stanford)
     common.report([common.isolated(measure, system, seed, options) for system in systems for seed in options.seeds])
 

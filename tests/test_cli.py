@@ -74,7 +74,7 @@ def test_count_then_train(lee_file, lee_model, vocab):
 def test_compare(capsys):
     assert main(["compare", "--vector-size", "8", "-o", "table.json"]) == 0
     assert "skip-gram" in capsys.readouterr().out
-    assert len(json.loads(Path("table.json").read_text())) == 4 * 5
+    assert len(json.loads(Path("table.json").read_text())) == 5 * 5
 
 
 @pytest.mark.parametrize(
@@ -142,6 +142,8 @@ def home(tmp_path, monkeypatch):
         "compare ~/text.txt --vectors v.csv -o v.csv",
         "compare ~/text.txt --pairs ~/../v.csv -o v.csv",
         "compare ~/text.txt --analogies v.csv -o v.csv",
+        "compare ~/text.txt --texts v.csv -o v.csv",
+        "compare ~/text.txt --words v.csv -o v.csv",
     ],
 )
 def test_no_output_replaces_an_input(arguments, home, capsys):

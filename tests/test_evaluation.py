@@ -124,19 +124,20 @@ def test_compare(topics, topic_pairs):
     )
     systems = {"=<b>noise": noise, "narrow": {"window": 2}, "CBOW": {"sample": 0}}
     table = compare(iter(topics), pairs=topic_pairs, vector_size=16, workers=1, systems=systems)
-    assert list(table) == ["GloVe", "CBOW", "skip-gram", "SVD", "=<b>noise", "narrow"]
-    assert {frozenset(table[name].wv.index_to_key) for name in list(table)[:4]} == {frozenset(sum(topics, []))}
+    assert list(table) == ["GloVe", "CBOW", "skip-gram", "fastText", "SVD", "=<b>noise", "narrow"]
+    assert {frozenset(table[name].wv.index_to_key) for name in list(table)[:5]} == {frozenset(sum(topics, []))}
     assert {result.scores["pairs"].covered for result in table.values()} == {35}
     assert min(table[name].scores.mean for name in ("GloVe", "CBOW", "SVD")) > 0.55 > table["=<b>noise"].scores.mean
     assert "sg=1" in table["skip-gram"].settings and "window=2" in repr(table)
+    assert table["fastText"].wv.bucket < 10**5 and table["fastText"].wv["t0w99"].any()
     assert "<b>" not in table._repr_html_() and "* " not in str(table.cells())
 
     table.save("table.json")
     table.save("table.csv")
-    assert json.loads(Path("table.json").read_text())[4]["system"] == "=<b>noise"
+    assert json.loads(Path("table.json").read_text())[5]["system"] == "=<b>noise"
     rows = list(csv.DictReader(Path("table.csv").read_text().splitlines()))
-    assert rows[4]["system"] == "'=<b>noise" and float(rows[0]["value"]) == table["GloVe"].scores.mean
-    assert len(plots.plot_quality(table, "pairs").get_legend().get_texts()) == 5
+    assert rows[5]["system"] == "'=<b>noise" and float(rows[0]["value"]) == table["GloVe"].scores.mean
+    assert len(plots.plot_quality(table, "pairs").get_legend().get_texts()) == 6
 
 
 def test_compare_checks_settings_first():
@@ -147,7 +148,7 @@ def test_compare_checks_settings_first():
 def test_word2vec_gets_all_of_a_long_document(topic_pairs):
     """Word2Vec stops after 10,000 words of a line, and the vector of a word that it never trains stays tiny."""
     start, end = [f"w{n % 100}" for n in range(20_000)], ["two words", "last"] * 500
-    systems = {"GloVe": None, "SVD": None, "skip-gram": None, "CBOW": {"sample": 0}}
+    systems = {"GloVe": None, "SVD": None, "skip-gram": None, "fastText": None, "CBOW": {"sample": 0}}
     wv = compare([start + end], pairs=topic_pairs, vector_size=16, workers=1, systems=systems)["CBOW"].wv
     assert len(wv) == 102 and np.linalg.norm(wv["last"]) > 1
 

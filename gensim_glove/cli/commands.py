@@ -16,7 +16,7 @@ from ..corpus.sample import sample_corpus
 from ..counting import count_cooccurrence
 from ..evaluation import comparison
 from ..evaluation.tables import check_table_path
-from ..evaluation.words import require_known
+from ..evaluation.words import require_vectors
 from ..formats.inputs import open_counts, open_vectors
 from ..formats.outputs import CountsOutput, ModelOutput
 from ..formats.targets import check_distinct, side_files
@@ -67,7 +67,7 @@ def similar(options: Namespace, settings: Settings) -> None:
     if options.topn < 1:
         raise ValueError(f"--topn must be at least 1, got {options.topn}")
     wv = open_vectors(options.vectors, options.vocab, options.member, options.limit, options.unicode_errors)
-    require_known(options.words + options.minus, wv)
+    require_vectors(options.words + options.minus, wv)
     for word, cosine in wv.most_similar(options.words, options.minus, topn=options.topn):
         print(f"{word}\t{cosine:.4f}")
 
@@ -77,6 +77,7 @@ def compare(options: Namespace, settings: Settings) -> None:
     if options.output is not None:
         check_table_path(options.output)
         inputs = [*(options.pairs or []), *(options.analogies or []), *options.vectors]
+        inputs += [*(options.texts or []), *(options.words or [])]
         _protect_inputs([options.output], inputs, options, settings)
     sentences, files = _corpus(options, settings)
     table = comparison.compare(
@@ -85,6 +86,11 @@ def compare(options: Namespace, settings: Settings) -> None:
         analogies=options.analogies,
         pairs=options.pairs,
         rating_column=options.rating_column,
+        texts=options.texts,
+        words=options.words,
+        label_column=options.label_column,
+        text_column=options.text_column,
+        unseen=options.unseen,
         systems={path: _vectors(path, options) for path in options.vectors},
         **settings,
     )

@@ -33,7 +33,7 @@ def build_parser() -> ArgumentParser:
         ("train", _add_train, "Train vectors, and print some nearest neighbours."),
         ("count", _add_count, "Count co-occurrences, to train on many times."),
         ("similar", _add_similar, "Print the words nearest to a sum of words: king woman --minus man."),
-        ("compare", _add_compare, "Train GloVe, CBOW, skip-gram and an SVD, and print their times and scores."),
+        ("compare", _add_compare, "Train GloVe, CBOW, skip-gram, fastText and an SVD; print their times and scores."),
     ):
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.add_argument("-v", "--verbose", action="store_true", help="log every stage")
@@ -88,6 +88,11 @@ def _add_compare(command: ArgumentParser) -> None:
     command.add_argument("--pairs", action="append", metavar="FILE", help="word pairs with ratings; may be repeated")
     command.add_argument("--rating-column", metavar="NAME", help="or its number, if pairs have several numeric columns")
     command.add_argument("--analogies", action="append", metavar="FILE", help="four words a line; may be repeated")
+    command.add_argument("--texts", action="append", metavar="FILE", help="texts with labels; may be repeated")
+    command.add_argument("--words", action="append", metavar="FILE", help="words with labels; may be repeated")
+    command.add_argument("--label-column", metavar="NAME", help="or its number, if several could hold the labels")
+    command.add_argument("--text-column", metavar="NAME", help="or its number, if several could hold texts or words")
+    command.add_argument("--unseen", action="store_true", help="score unknown words too, by n-grams or as zeros")
     command.add_argument("--vectors", action="append", default=[], metavar="FILE", help="score these vectors too")
     _add_vector_reading(command)
     command.add_argument("-o", "--output", help="save the table as .csv or .json")

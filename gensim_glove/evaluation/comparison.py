@@ -1,4 +1,4 @@
-"""GloVe beside Word2Vec and an SVD on one corpus: one vocabulary, dimension and thread count."""
+"""GloVe beside Word2Vec, FastText and an SVD on one corpus: one vocabulary, dimension and thread count."""
 
 import logging
 import os
@@ -19,6 +19,7 @@ from ..corpus.sample import sample_corpus
 from ..formats.vectors import check_vectors
 from ..settings import Settings
 from ..vocabulary import check_selection, select_words
+from .labelled import LabelledTexts, LabelledWords
 from .results import Score, Scores
 from .scores import Files, TestSets, check_restriction
 from .systems import SYSTEMS, Keywords, System, Trained
@@ -70,6 +71,8 @@ class Comparison(Table, dict[str, Result]):
     ('GloVe', 'rare', 0.5)
     """
 
+    unseen = False  # whether words outside the shared vocabulary were scored
+
     def records(self) -> list[dict[str, object]]:
         return [
             {"system": name, "seconds": result.seconds, **record, "settings": result.settings}
@@ -88,8 +91,10 @@ class Comparison(Table, dict[str, Result]):
         return rows
 
     def notes(self) -> list[str]:
+        unseen = ["Pairs and labelled items count other words too: as zeros, for a system with no vector for them."]
         return [
             "Scores are accuracy or Spearman x 100 on the words that all systems know, ± a 95% interval.",
+            *(unseen if self.unseen else []),
             "* marks a lead beyond the intervals. Without one, the order may be chance.",
             *(f"{name}: {result.settings}" for name, result in self.items()),
         ]
@@ -101,6 +106,8 @@ def compare(
     corpus_file: CorpusFile | None = None,
     analogies: Files = None,
     pairs: Files = None,
+    texts: LabelledTexts = None,
+    words: LabelledWords = None,
     systems: Mapping[str, Keywords | KeyedVectors | None] | None = None,
     vector_size: int = 100,
     min_count: int = 5,
@@ -109,18 +116,22 @@ def compare(
     restrict_vocab: int | None = 300_000,
     encoding: str = "utf-8",
     rating_column: str | int | None = None,
+    label_column: str | int | None = None,
+    text_column: str | int | None = None,
+    unseen: bool = False,
 ) -> Comparison:
-    """Train GloVe, CBOW, skip-gram and a truncated SVD of ln(1 + X) on one corpus; time and score each.
+    """Train GloVe, CBOW, skip-gram, fastText and a truncated SVD of ln(1 + X) on one corpus; time and score each.
 
     Parameters
     ----------
     corpus, corpus_file : token lists or a path, optional
         As for `Glove`. By default, a small corpus from Gensim's wheel.
-    analogies, pairs, restrict_vocab, rating_column
-        As for `evaluate`.
+    analogies, pairs, texts, words, restrict_vocab, rating_column, label_column, text_column, unseen
+        As for `evaluate`. All systems are scored on the same items and folds.
     systems : dict, optional
-        Additions and changes to "GloVe", "CBOW", "skip-gram" and "SVD", by name: trained `KeyedVectors`, None to
-        leave a system out, or settings, where "model" is "glove" (the default), "word2vec" or "svd".
+        Additions and changes to "GloVe", "CBOW", "skip-gram", "fastText" and "SVD", by name: trained `KeyedVectors`,
+        None to leave a system out, or settings, where "model" is "glove" (the default), "word2vec", "fasttext" or
+        "svd".
     vector_size, min_count, seed : int
         Settings that all systems share.
     workers : int, default all cores
@@ -134,16 +145,17 @@ def compare(
 
     Examples
     --------
-    >>> table = compare(vector_size=10, systems={"skip-gram": None, "SVD": None, "narrow": {"window": 2}})
+    >>> systems = {"skip-gram": None, "fastText": None, "SVD": None, "narrow": {"window": 2}}
+    >>> table = compare(vector_size=10, systems=systems)
     >>> list(table), table["narrow"].scores["simlex999"].total
     (['GloVe', 'CBOW', 'narrow'], 999)
     """
     check_restriction(restrict_vocab)
-    test_sets = TestSets(analogies, pairs, rating_column)
     if workers is None:
         workers = available_cores()
     shared = {"vector_size": vector_size, "min_count": min_count, "workers": workers, "seed": seed}
     entrants = _entrants({**SYSTEMS, **(systems or {})}, shared)
+    test_sets = TestSets(analogies, pairs, rating_column, texts, words, label_column, text_column, seed)
     if corpus is not None and corpus_file is not None:
         raise TypeError("pass either corpus or corpus_file, and not both")
     sentences = None
@@ -153,17 +165,20 @@ def compare(
     trained: dict[str, Trained] = {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(workers):
         plain_file = os.path.join(folder, "corpus.txt")
-        _write_plain_file(sentences, corpus_file, plain_file, Settings.of({**shared, "encoding": encoding}))
+        settings = Settings.of({**shared, "encoding": encoding})
+        vocabulary_size = _write_plain_file(sentences, corpus_file, plain_file, settings)
         for name, entrant in entrants.items():
             if isinstance(entrant, System):
                 logger.info("training %s", name)
-                entrant = entrant.train(plain_file)
+                entrant = entrant.train(plain_file, vocabulary_size)
             trained[name] = entrant
 
-    words = _shared_words(system.wv for system in trained.values())
+    shared_words = _shared_words(system.wv for system in trained.values())
     comparison = Comparison()
+    comparison.unseen = unseen
     for name, (wv, seconds, description) in trained.items():
-        comparison[name] = Result(wv, seconds, description, test_sets.score(_restricted(wv, words), restrict_vocab))
+        scores = test_sets.score(_restricted(wv, shared_words), restrict_vocab, fallback=wv if unseen else None)
+        comparison[name] = Result(wv, seconds, description, scores)
     return comparison
 
 
@@ -181,12 +196,17 @@ def _entrants(systems: Mapping[str, Keywords | KeyedVectors | None], shared: Key
     return entrants
 
 
-def _write_plain_file(sentences: Corpus | None, corpus_file: CorpusFile | None, path: str, settings: Settings) -> None:
-    """Write the file that Word2Vec's fast path needs, in lines short enough that it reads all of each."""
+def _write_plain_file(sentences: Corpus | None, corpus_file: CorpusFile | None, path: str, settings: Settings) -> int:
+    """Write the file that Word2Vec's fast path needs, in lines short enough that it reads all of each.
+
+    Returns the size of the vocabulary.
+    """
     resources = Resources().configure(settings.machine.workers, limit=None, scratch_dir=None)
     text = read_corpus(sentences, corpus_file, settings.reading, resources)
-    check_selection(select_words(text.tally.counts, settings.vocabulary, None, None), text.tally.counts)
+    selection = select_words(text.tally.counts, settings.vocabulary, None, None)
+    check_selection(selection, text.tally.counts)
     write_lines(text, path, MAX_WORDS_IN_BATCH)
+    return len(selection.counts)
 
 
 def _shared_words(vocabularies: Iterable[KeyedVectors]) -> list[str]:

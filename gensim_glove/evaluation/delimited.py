@@ -1,8 +1,8 @@
-"""The lines and cells of a test set, as an editor or a spreadsheet saved it."""
+"""The lines, cells and columns of a test set, as an editor or a spreadsheet saved it."""
 
 import csv
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..formats.streams import Content
 
@@ -18,6 +18,11 @@ class Line(NamedTuple):
     number: int
     text: str
 
+    @property
+    def is_skipped(self) -> bool:
+        """Whether it is no part of the table."""
+        return _SKIPPED.fullmatch(self.text) is not None
+
     def cells(self, delimiter: str) -> list[str]:
         """The fields, unquoted and trimmed."""
         text = " ".join(self.text.split()) if delimiter == " " else self.text
@@ -32,8 +37,42 @@ class Line(NamedTuple):
         return ValueError(f"line {self.number} should be {expected}, got {self.text[:60]!r}")
 
 
+class Column(NamedTuple):
+    """The cells below a name, which is empty if the table has no header."""
+
+    position: int  # from 1, as a spreadsheet's user counts
+    name: str
+    cells: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.position} ({self.name})" if self.name else f"{self.position} (with {self.cells[0][:20]!r})"
+
+
+_AnyColumn = TypeVar("_AnyColumn", bound=Column)
+
+
+def columns_of(header: list[str], rows: list[list[str]]) -> list[Column]:
+    """The columns that are not empty."""
+    return [
+        Column(index + 1, header[index] if header else "", list(cells))
+        for index, cells in enumerate(zip(*rows, strict=True))
+        if any(cells)
+    ]
+
+
+def columns_called(columns: list[_AnyColumn], chosen: str | int) -> list[_AnyColumn]:
+    """The column at that position, or else those of that name."""
+    placed = [column for column in columns if str(column.position) == str(chosen)]
+    return placed or [column for column in columns if column.name.lower() == str(chosen).lower()]
+
+
 def read_lines(content: Content) -> list[Line]:
     """The lines that say something."""
+    return [line for line in read_all_lines(content) if not line.is_skipped]
+
+
+def read_all_lines(content: Content) -> list[Line]:
+    """Every line, for tables whose cells may span lines or start with a #."""
     try:
         text = content.file.read().decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -42,4 +81,4 @@ def read_lines(content: Content) -> list[Line]:
     for line in lines:
         if "\0" in line.text:
             raise line.is_not("UTF-8 text without NUL characters")
-    return [line for line in lines if not _SKIPPED.fullmatch(line.text)]
+    return lines

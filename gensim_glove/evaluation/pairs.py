@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._runtime.files import PathLike
 from ..formats.streams import unpacked
-from .delimited import DELIMITERS, Line, read_lines
+from .delimited import DELIMITERS, Column, Line, columns_called, columns_of, read_lines
 
 _EXPECTED = "two words and a rating such as 7.5, in the same columns as the other lines"
 _EXPECTED_FIRST = f"the names of the columns, or {_EXPECTED}"
@@ -29,11 +29,7 @@ class Pair(NamedTuple):
     rating: float
 
 
-class _Column(NamedTuple):
-    position: int  # from 1, as a spreadsheet's user counts
-    name: str
-    cells: list[str]
-
+class _Column(Column):
     @property
     def is_numeric(self) -> bool:
         return _are_mostly_numbers(self.cells)
@@ -52,9 +48,6 @@ class _Column(NamedTuple):
         values = set(self.cells)
         are_few = len(values) <= min(_MAX_LABELS, len(self.cells) // 3)
         return are_few or all(len(value) <= 1 or value.isupper() for value in values)
-
-    def __str__(self) -> str:
-        return f"{self.position} ({self.name})" if self.name else f"{self.position} (with {self.cells[0][:20]!r})"
 
 
 def read_pairs(path: PathLike, rating_column: str | int | None = None) -> list[Pair]:
@@ -144,11 +137,7 @@ def _starts_with_header(rows: list[list[str]]) -> bool:
 
 def _columns(header: list[str], rows: list[list[str]]) -> list[_Column]:
     """The columns that are not empty, without any that only numbers the rows."""
-    columns = [
-        _Column(index + 1, header[index] if header else "", list(cells))
-        for index, cells in enumerate(zip(*rows, strict=True))
-        if any(cells)
-    ]
+    columns = [_Column(*column) for column in columns_of(header, rows)]
     others_have_numbers = any(column.is_numeric for column in columns[1:])
     if len(columns) > 3 and others_have_numbers and columns[0].is_row_number:
         return columns[1:]
@@ -162,9 +151,7 @@ def _rating_column(columns: list[_Column], chosen: str | int | None) -> _Column:
     if len(numeric) == 1:
         return numeric[0]
     if chosen is not None:
-        named = [column for column in numeric if column.name.lower() == str(chosen).lower()]
-        placed = [column for column in numeric if str(column.position) == str(chosen)]
-        candidates = placed or named
+        candidates = columns_called(numeric, chosen)
     else:
         published = [column for column in numeric if _PUBLISHED_RATING_NAME.fullmatch(column.name)]
         candidates = published or [column for column in numeric if not _NOT_A_RATING_NAME.fullmatch(column.name)]

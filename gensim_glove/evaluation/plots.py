@@ -17,8 +17,8 @@ except ImportError as error:
 
 from ..model import Glove
 from .comparison import Comparison
-from .scores import unit_rows
-from .words import require_known
+from .lookup import unit_rows
+from .words import require_vectors
 
 _LAST_LATIN_LETTER = "\u024f"  # the default font has all up to here
 
@@ -76,7 +76,7 @@ def plot_quality(
     Examples
     --------
     >>> from gensim_glove import compare
-    >>> table = compare(vector_size=10, systems={"skip-gram": None, "SVD": None})
+    >>> table = compare(vector_size=10, systems={"skip-gram": None, "fastText": None, "SVD": None})
     >>> plot_quality(table, "simlex999").figure.savefig("quality.png")
     """
     points = _points([comparisons] if isinstance(comparisons, Mapping) else comparisons, test_set)
@@ -123,7 +123,7 @@ def plot_words(
     if isinstance(words, str) or any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
         raise TypeError("pass a list of words, and pairs such as [('man', 'woman'), ('king', 'queen')]")
     shown = list(dict.fromkeys([*words, *(word for pair in pairs for word in pair)]))
-    require_known(shown, wv)
+    require_vectors(shown, wv)
     if len(shown) < 2 or wv.vector_size < 2:
         raise ValueError("a map needs at least two words and two dimensions")
     vectors = unit_rows(wv[shown])

@@ -46,10 +46,24 @@ class Score:
     @classmethod
     def of_answers(cls, is_right: np.ndarray, word_pairs: np.ndarray, total: int) -> Self:
         """Accuracy on analogies, with Wilson's interval. `word_pairs` numbers the two pairs in each."""
-        covered = len(is_right)
-        if not covered:
-            return cls(math.nan, math.nan, math.nan, covered, total)
-        accuracy, size = float(is_right.mean()), _effective_size(is_right, word_pairs)
+        if not len(is_right):
+            return cls.undefined(0, total)
+        return cls._of_accuracy(is_right, _effective_size(is_right, word_pairs), total)
+
+    @classmethod
+    def of_labels(cls, is_right: np.ndarray, groups: np.ndarray, total: int) -> Self:
+        """A classifier's accuracy, with Wilson's interval. Copies of an item share a group, and add no evidence."""
+        copies = np.bincount(groups)
+        return cls._of_accuracy(is_right, len(groups) ** 2 / float(copies @ copies), total)
+
+    @classmethod
+    def undefined(cls, covered: int, total: int) -> Self:
+        """The score of a set of which too little is covered."""
+        return cls(math.nan, math.nan, math.nan, covered, total)
+
+    @classmethod
+    def _of_accuracy(cls, is_right: np.ndarray, size: float, total: int) -> Self:
+        accuracy, covered = float(is_right.mean()), len(is_right)
         pull = _Z**2 / size
         centre = (accuracy + pull / 2) / (1 + pull)
         spread = math.sqrt(pull * accuracy * (1 - accuracy) + pull**2 / 4) / (1 + pull)
@@ -60,7 +74,7 @@ class Score:
         """Spearman's rho. Its interval is Fisher's, with Bonett and Wright's variance for ranks."""
         covered = len(ratings)
         if covered < _MIN_PAIRS or len(set(ratings)) == 1 or len(set(cosines)) == 1:
-            return cls(math.nan, math.nan, math.nan, covered, total)
+            return cls.undefined(covered, total)
         rho = float(stats.spearmanr(ratings, cosines).statistic)
         centre = math.atanh(rho * (1 - 1e-12))
         spread = _Z * math.sqrt((1 + rho**2 / 2) / (covered - 3))
@@ -68,7 +82,7 @@ class Score:
 
     @property
     def coverage(self) -> float:
-        """The share of items whose words all have vectors."""
+        """The share of items that were scored."""
         return self.covered / self.total if self.total else 0.0
 
     @property

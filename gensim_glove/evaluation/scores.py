@@ -1,4 +1,4 @@
-"""Scoring vectors on analogies and word similarity, as Gensim's evaluators do."""
+"""Scoring vectors on analogies and word similarity, as Gensim's evaluators do, and on labelled texts and words."""
 
 import os
 from collections.abc import Iterable
@@ -14,6 +14,9 @@ from ..corpus.sample import GENSIM_DATA
 from ..formats.names import file_name
 from ..formats.vectors import check_vectors
 from .analogies import Analogy, read_analogies
+from .labelled import LabelledSet, LabelledTexts, LabelledWords, split_source
+from .labels import read_labels
+from .lookup import Lookup, unit_rows
 from .pairs import Pair, read_pairs
 from .results import SEMANTIC, SYNTACTIC, Score, Scores
 from .words import UNKNOWN, Spellings
@@ -33,8 +36,15 @@ def evaluate(
     restrict_vocab: int | None = 300_000,
     case_insensitive: bool = True,
     rating_column: str | int | None = None,
+    *,
+    texts: LabelledTexts = None,
+    words: LabelledWords = None,
+    label_column: str | int | None = None,
+    text_column: str | int | None = None,
+    unseen: bool = False,
+    seed: int = 1,
 ) -> Scores:
-    """Score any vectors. With neither kind of file, the sets are the English ones that Gensim ships.
+    """Score any vectors. If no set is given, the sets are the English ones that Gensim ships.
 
     Parameters
     ----------
@@ -49,47 +59,89 @@ def evaluate(
         Let a word that the vocabulary lacks as written, and the answer to an analogy, match in another case.
     rating_column : str or int, optional
         The name of the rating's column, or its position from 1, for files with several columns of numbers.
+    texts : path, list of paths, or pairs of a text and its label, optional
+        Scored by the cross-validated accuracy of a ridge classifier on mean vectors. A text is a string or a list
+        of tokens. A file is a table, or has fastText's `__label__` lines.
+    words : path, list of paths, or dict from word to label, optional
+        Scored in the same way.
+    label_column, text_column : str or int, optional
+        The name or position of the labels, and of the texts or words, for tables that leave it open.
+    unseen : bool, default False
+        Score pairs and labelled items with unknown words too. Such a word gets a vector from its n-grams if `wv` is
+        a `FastTextKeyedVectors`, and zeros otherwise.
+    seed : int, default 1
+        For the folds of the cross-validation.
 
     Returns
     -------
     Scores
-        A `Score` for each set, under its file's name without the extension.
+        A `Score` for each set, under its file's name without the extension, or "labelled texts" or "labelled words".
 
     Examples
     --------
     >>> from gensim.test.utils import datapath
     >>> from gensim_glove import load_vectors
-    >>> scores = evaluate(load_vectors(datapath("lee_fasttext.vec")), pairs=datapath("simlex999.txt"))
+    >>> wv = load_vectors(datapath("lee_fasttext.vec"))
+    >>> scores = evaluate(wv, pairs=datapath("simlex999.txt"))
     >>> list(scores), scores["simlex999"].total
     (['simlex999'], 999)
+    >>> labels = dict.fromkeys("one two three four five six".split(), "number")
+    >>> labels |= dict.fromkeys("he she it they we you".split(), "pronoun")
+    >>> evaluate(wv, words=labels)["labelled words"].total
+    12
     """
-    return TestSets(analogies, pairs, rating_column).score(wv, restrict_vocab, case_insensitive)
+    sets = TestSets(analogies, pairs, rating_column, texts, words, label_column, text_column, seed)
+    return sets.score(wv, restrict_vocab, case_insensitive, fallback=wv if unseen else None)
 
 
 class TestSets:
-    """The files of `evaluate`, read and checked, to score any number of vectors on."""
+    """The sets of `evaluate`, read and checked, to score any number of vectors on."""
 
     __test__ = False  # not for pytest to collect
 
-    def __init__(self, analogies: Files = None, pairs: Files = None, rating_column: str | int | None = None) -> None:
-        if analogies is None and pairs is None:
+    def __init__(
+        self,
+        analogies: Files = None,
+        pairs: Files = None,
+        rating_column: str | int | None = None,
+        texts: LabelledTexts = None,
+        words: LabelledWords = None,
+        label_column: str | int | None = None,
+        text_column: str | int | None = None,
+        seed: int = 1,
+    ) -> None:
+        if all(given is None for given in (analogies, pairs, texts, words)):
             analogies, pairs = ANALOGIES, PAIRS
         analogy_files, pair_files = _listed(analogies), _listed(pairs)
-        names = _names(analogy_files + pair_files)
+        labelled = {"text": split_source(texts, "text"), "word": split_source(words, "word")}
+        names = _names(analogy_files + pair_files + [path for files, _ in labelled.values() for path in files])
         self._analogies = {names[path]: read_analogies(path) for path in analogy_files}
         self._pairs = {names[path]: read_pairs(path, rating_column) for path in pair_files}
+        self._labelled: dict[str, LabelledSet] = {}
+        for kind, (files, in_memory) in labelled.items():
+            sets = {names[path]: read_labels(path, kind, label_column, text_column) for path in files}
+            if in_memory:
+                sets[f"labelled {kind}s"] = in_memory
+            self._labelled |= {name: LabelledSet(name, items, kind, seed) for name, items in sets.items()}
 
-    def score(self, wv: KeyedVectors, restrict_vocab: int | None, case_insensitive: bool = True) -> Scores:
-        """See `evaluate`."""
+    def score(
+        self,
+        wv: KeyedVectors,
+        restrict_vocab: int | None,
+        case_insensitive: bool = True,
+        fallback: KeyedVectors | None = None,
+    ) -> Scores:
+        """See `evaluate`. With a `fallback` for the words that `wv` lacks, all pairs and labelled items are scored."""
         check_vectors(wv)
         check_restriction(restrict_vocab)
-        vectors = wv.vectors[:restrict_vocab]
-        spellings = Spellings(wv.index_to_key[:restrict_vocab], case_insensitive)
+        lookup = Lookup(wv, restrict_vocab, case_insensitive, fallback)
         scores = Scores()
         for name, analogies in self._analogies.items():
-            scores.update(_score_analogies(name, analogies, vectors, spellings))
+            scores.update(_score_analogies(name, analogies, lookup.vectors, lookup.spellings))
         for name, pairs in self._pairs.items():
-            scores[name] = _score_pairs(pairs, vectors, spellings)
+            scores[name] = _score_pairs(pairs, lookup)
+        for name, labelled in self._labelled.items():
+            scores[name] = labelled.score(lookup)
         return scores
 
 
@@ -97,12 +149,6 @@ def check_restriction(restrict_vocab: int | None) -> None:
     """Raise ValueError unless it is a number of words, or None for all."""
     if restrict_vocab is not None and restrict_vocab < 1:
         raise ValueError(f"restrict_vocab must be a positive number of words, got {restrict_vocab}")
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Each row scaled to length 1; zero rows stay zero."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
 
 
 def _listed(files: Files) -> list[PathLike]:
@@ -119,12 +165,13 @@ def _names(files: list[PathLike]) -> dict[PathLike, str]:
     return {path: stem if stems.count(stem) == 1 else str(path) for path, stem in zip(files, stems, strict=True)}
 
 
-def _score_pairs(pairs: list[Pair], vectors: np.ndarray, spellings: Spellings) -> Score:
-    rows = spellings.rows(pair.words for pair in pairs)
-    is_covered = (rows != UNKNOWN).all(axis=1)
+def _score_pairs(pairs: list[Pair], lookup: Lookup) -> Score:
+    vectors, is_scored = lookup.words([word for pair in pairs for word in pair.words])
+    is_covered = is_scored.reshape(-1, 2).all(axis=1)
+    vectors = vectors.reshape(len(pairs), 2, -1)
     ratings = np.array([pair.rating for pair in pairs])
     # Gensim's own cosine, whose rounding decides the ranks of pairs of one word with itself.
-    cosines = np.array([np.dot(unitvec(vectors[a]), unitvec(vectors[b])) for a, b in rows[is_covered]])
+    cosines = np.array([np.dot(unitvec(a), unitvec(b)) for a, b in vectors[is_covered]])
     return Score.of_ranks(ratings[is_covered], cosines, len(pairs))
 
 

@@ -1,11 +1,12 @@
-"""The trainers that `compare` runs: GloVe, Word2Vec and an SVD."""
+"""The trainers that `compare` runs: GloVe, Word2Vec, FastText and an SVD."""
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import FastText, KeyedVectors, Word2Vec
 from scipy.sparse.linalg import svds
 
 from ..counting import count_cooccurrence
@@ -19,9 +20,14 @@ SYSTEMS: Mapping[str, Keywords] = {
     "GloVe": {"model": "glove"},
     "CBOW": {"model": "word2vec", "window": 10, "sample": 1e-4, "alpha": 0.05},
     "skip-gram": {"model": "word2vec", "sg": 1, "window": 10, "sample": 1e-4},
+    "fastText": {"model": "fasttext", "sg": 1, "window": 5, "alpha": 0.05, "sample": 1e-4},
     "SVD": {"model": "svd", "window": 10},
 }
 
+BUCKETS = 10**6  # fastText's, unless the vocabulary is small
+
+_BUCKETS_PER_WORD = 100  # a word adds under ten distinct n-grams, so few collide
+_GENSIM_MODELS = {"word2vec": Word2Vec, "fasttext": FastText}
 _SVD_CONTEXTS = 10_000  # as in the paper, the columns are the commonest words
 
 
@@ -43,17 +49,19 @@ class System:
         self.model = self.settings.pop("model", "glove")
         if self.model not in _TRAINERS:
             raise ValueError(f"the model of {name!r} must be one of {', '.join(_TRAINERS)}, got {self.model!r}")
-        model_class = Word2Vec if self.model == "word2vec" else Glove
-        model_class(**self.settings)
+        _GENSIM_MODELS.get(self.model, Glove)(**self.settings)
 
-    def train(self, corpus_file: str) -> Trained:
+    def train(self, corpus_file: str, vocabulary_size: int) -> Trained:
         """Train and time the system."""
-        if self.model != "word2vec":
+        settings = dict(self.settings)
+        if self.model == "fasttext":
+            settings.setdefault("bucket", min(BUCKETS, _BUCKETS_PER_WORD * vocabulary_size))
+        if self.model not in _GENSIM_MODELS:
             Glove([["warm", "up"]], min_count=1, epochs=1, backend="cpu")  # loading compiled code is not training
         started = time.perf_counter()
-        wv, defaults = _TRAINERS[self.model](corpus_file, self.settings)
+        wv, defaults = _TRAINERS[self.model](corpus_file, settings)
         seconds = time.perf_counter() - started
-        shown = ", ".join(f"{name}={value}" for name, value in {**defaults, **self.settings}.items())
+        shown = ", ".join(f"{name}={value}" for name, value in {**defaults, **settings}.items())
         return Trained(wv, seconds, f"{self.model}({shown})")
 
 
@@ -62,8 +70,8 @@ def _train_glove(path: str, settings: Keywords) -> tuple[KeyedVectors, Keywords]
     return model.wv, {"window": model.window, "epochs": model.epochs}
 
 
-def _train_word2vec(path: str, settings: Keywords) -> tuple[KeyedVectors, Keywords]:
-    model = Word2Vec(corpus_file=path, **settings)
+def _train_gensim(model_class: type[Word2Vec], path: str, settings: Keywords) -> tuple[KeyedVectors, Keywords]:
+    model = model_class(corpus_file=path, **settings)
     return model.wv, {"sg": model.sg, "window": model.window, "epochs": model.epochs, "negative": model.negative}
 
 
@@ -87,6 +95,6 @@ def _train_svd(path: str, settings: Keywords) -> tuple[KeyedVectors, Keywords]:
 #: Each gives the vectors, and those of its defaults that are worth showing.
 _TRAINERS: Mapping[str, Callable[[str, Keywords], tuple[KeyedVectors, Keywords]]] = {
     "glove": _train_glove,
-    "word2vec": _train_word2vec,
+    **{name: partial(_train_gensim, model_class) for name, model_class in _GENSIM_MODELS.items()},
     "svd": _train_svd,
 }

@@ -1,9 +1,11 @@
 """Finding a user's words in a vocabulary."""
 
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import ft_ngram_hashes
 
 UNKNOWN = -1
 
@@ -12,6 +14,28 @@ def require_known(words: Iterable[str], vocabulary: Container[str]) -> None:
     """Raise a KeyError that names every word that the vocabulary lacks."""
     if missing := [str(word) for word in words if word not in vocabulary]:
         raise KeyError(f"not in the vocabulary: {', '.join(missing)}")
+
+
+def require_vectors(words: Sequence[str], wv: KeyedVectors) -> None:
+    """Raise a KeyError that names every word that is not in the vocabulary and gets no vector from n-grams."""
+    require_known(words, {word for word in words if wv.has_index_for(word) or vector_of(word, wv).any()})
+
+
+def has_ngrams(wv: KeyedVectors) -> bool:
+    """Whether it makes up vectors for unseen words. Then `word in wv` is always true."""
+    return getattr(wv, "bucket", 0) > 0
+
+
+def vector_of(word: str, wv: KeyedVectors) -> np.ndarray:
+    """The word's vector, from the vocabulary or else from its n-grams; failing both, zeros."""
+    if word in wv.key_to_index or (has_ngrams(wv) and ft_ngram_hashes(word, wv.min_n, wv.max_n, wv.bucket)):
+        return np.asarray(wv[word])
+    return np.zeros(wv.vector_size, np.float32)
+
+
+def split_at_punctuation(token: str) -> list[str]:
+    """The runs between punctuation marks and symbols. Unlike a regular expression's words, they keep vowel signs."""
+    return "".join(" " if unicodedata.category(character)[0] in "PS" else character for character in token).split()
 
 
 class Spellings:
