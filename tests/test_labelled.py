@@ -46,8 +46,10 @@ def fasttext(topics):
 
 def test_labels_are_found_only_where_the_vectors_know_them(texts):
     assert score(vectors(9), texts=texts).low > 0.95 and score(vectors(9), words=WORDS).low > 0.9
-    chance = score(vectors(0), words=WORDS)
-    assert chance.low < 1 / 6 < chance.high
+    random = np.random.default_rng(0)
+    shuffled = (dict(zip(WORDS, random.permutation(list(WORDS.values())), strict=True)) for _ in range(100))
+    by_chance = [score(vectors(9), words=words) for words in shuffled]
+    assert np.mean([found.low < 1 / 6 < found.high for found in by_chance]) >= 0.9
 
 
 def test_form_and_order_do_not_matter_but_the_seed_does(texts):
@@ -58,9 +60,11 @@ def test_form_and_order_do_not_matter_but_the_seed_does(texts):
 
 
 def test_copies_neither_leak_nor_narrow_the_interval():
-    items = [(word + "!" * copy, n % 2) for n, word in enumerate(list(WORDS)[:12]) for copy in range(50)]
-    copied = score(vectors(0), texts=items)
-    assert copied.value < 0.8 and copied.margin > 0.2
+    wv = KeyedVectors(30)
+    wv.add_vectors(list(WORDS)[:30], np.eye(30))  # a word's label can be learnt only from a copy of it
+    items = [(word + "!" * copy, n % 2) for n, word in enumerate(wv.index_to_key) for copy in range(20)]
+    copied = score(wv, texts=items)
+    assert copied.value < 0.7 and copied.margin > 0.15
 
 
 def test_rare_labels_uncovered_items_and_tiny_sets(texts):
@@ -117,7 +121,7 @@ def test_ambiguous_and_broken_files():
     with pytest.raises(ValueError, match=r"2 \(mood\) or 3 \(shop\).*label_column="):
         read_labels("set.csv", "text")
     assert read_labels("set.csv", "text", "mood", 1) == ITEMS
-    for last in ("no label", ""), ("too", "many", "cells"):
+    for last in ("no label", ""), ("too", "many", "cells"), ("a slip", "B"):
         with pytest.raises(ValueError, match="line 7"):
             read_labels(write([*ITEMS, last]), "text")
     Path("set.txt").write_text("__label__a __label__b both\n")

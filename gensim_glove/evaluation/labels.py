@@ -3,6 +3,7 @@
 import csv
 import re
 import statistics
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -42,11 +43,26 @@ def read_labels(
         columns = columns_of(header, [row.cells for row in rows])
         if header and len(columns) > 2 and _INDEX_NAME.fullmatch(columns[0].name):
             del columns[0]
+        if len(rows) < 2:
+            raise ValueError(f"it has only one row; a classifier needs many {kind}s")
         labels, texts = _labels_and_texts(columns, label_column, text_column)
-        for row, label in zip(rows, labels.cells, strict=True):
-            if not label:
-                raise row.line.is_not(f"a {kind} with a label in column {labels}")
-    return list(zip(texts.cells, labels.cells, strict=True))
+        return list(zip(texts.cells, _checked_labels(labels, rows, kind), strict=True))
+
+
+def _checked_labels(column: Column, rows: list[_Row], kind: str) -> list[str]:
+    """Each row has one, and a label typed in two ways does not pass for two."""
+    labels = [unicodedata.normalize("NFC", cell) for cell in column.cells]
+    spellings: dict[str, str] = {}
+    for row, label in zip(rows, labels, strict=True):
+        if not label:
+            raise row.line.is_not(f"a {kind} with a label in column {column.position}")
+        first = spellings.setdefault(unicodedata.normalize("NFKC", label).lower().removesuffix("."), label)
+        if label != first:
+            raise ValueError(
+                f"the label {label!r} on line {row.line.number} may or may not be {first!r}; "
+                "spell them alike, or rename one"
+            )
+    return labels
 
 
 def _fasttext_item(line: Line) -> Item:

@@ -44,7 +44,7 @@ class Lookup:
         vectors = np.where(is_known[:, None], self.vectors[rows], 0)
         if self._fallback is None:
             return vectors, is_known
-        for n in np.flatnonzero(~is_known):
+        for n in np.flatnonzero(~is_known).tolist():
             vectors[n] = vector_of(words[n].lower() if self._lowers else words[n], self._fallback)
         return vectors, np.ones(len(words), bool)
 
