@@ -17,7 +17,7 @@ import pycrfsuite
 from gensim.models import KeyedVectors
 
 from gensim_glove import PAPER, compare
-from gensim_glove.evaluation.scores import unit_rows
+from gensim_glove._runtime.rows import unit_rows
 
 Sentence = list[tuple[str, str]]
 

@@ -28,7 +28,7 @@ from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
 from .counting import AnyText, Update, apply_update, plan_update, read_text
-from .finishing import Fitted, finish
+from .finishing import Fitted, aligned, finish
 from .settings import (
     ADDED_SINCE_FORMAT_1,
     PAPER,
@@ -902,10 +902,11 @@ class Glove(SaveLoad):
 
     def _bytes_for(self, words: int, like: Weights) -> dict[str, int]:
         is_anchored = self._pretrained is not None or like.anchors is not None
+        finishing_bytes = 4 * words * like.vector_size * 4 if self.spelling or self.word_order else 0
         return {
             "vocab": words * vocabulary.WORD_BYTES,
             "vectors": words * like.vector_size * 4,
-            "weights": training_bytes(words, like.vector_size, like.tied, is_anchored),
+            "weights": training_bytes(words, like.vector_size, like.tied, is_anchored) + finishing_bytes,
             "ngrams": subword_vectors.bytes_needed(words, WeightSettings.of(vars(self))),
         }
 
@@ -1026,11 +1027,11 @@ class Glove(SaveLoad):
                 if self.weights is not weights or not np.array_equal(self._locks, locks):
                     trainer.load(self._require_weights(), self._locks)
 
-        def record(losses: list[float]) -> None:
+        def record(losses: list[float], is_restored: bool = False) -> None:
             self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
             if len(losses) == job.schedule.epochs:
                 publish()
-                self._finish(job, problem)
+                self._finish(job, problem, is_restored)
                 self._backlog = job.pace.backlog
 
         with contextlib.closing(trainer):
@@ -1038,7 +1039,7 @@ class Glove(SaveLoad):
                 record(losses := [])
                 notify("on_train_begin")
                 if checkpoint:
-                    record(losses := self._resume(checkpoint))
+                    record(losses := self._resume(checkpoint), is_restored=True)
                 trainer.load(self._require_weights(), self._locks)
                 for epoch in range(len(losses), job.schedule.epochs):
                     notify("on_epoch_begin")
@@ -1064,22 +1065,27 @@ class Glove(SaveLoad):
         self.wv.vectors_lockf, self._is_users_space = progress.locks, progress.is_users_space
         return progress.losses
 
-    def _finish(self, job: Job, problem: Problem | None) -> None:
+    def _finish(self, job: Job, problem: Problem | None, is_restored: bool) -> None:
         """After a fit of the whole matrix, derive anew all that `wv` has beyond the weights."""
         if problem is None or not job.pace.is_whole:
             return
-        settings, words = job.settings.finishing, job.update.words
+        settings, weights = job.settings.finishing, self._require_weights()
         # Where earlier text is forgotten, or a vector is the user's, untouched words must stay as they are.
         follows_weights = job.settings.training.accumulate or settings.spelling or settings.word_order
         is_due = not self.train_count or (follows_weights and problem.has_all_evidence)
+        is_free = not self._is_users_space and (self._locks == 1).all()
+        had_extra = projection.has_extra(self._projection)
         with self._timed("finish"):
-            if is_due and not self._is_users_space and (self._locks == 1).all():
-                assert self.counts is not None
-                fitted = Fitted(self._require_weights(), words, self.counts.neighbours, problem.cells.size)
-                self._set_projection(finish(fitted, settings, self._resources))
+            if is_due and is_free and not (is_restored and had_extra):
+                neighbours = self.counts and self.counts.neighbours
+                fitted = Fitted(weights, job.update.words.keys, problem.frequencies, neighbours, problem.cells.size)
+                new = finish(fitted, settings, self._resources)
+                if had_extra and projection.has_extra(new):
+                    new = aligned(new, weights, self.wv.vectors)
+                self._set_projection(new)
             if isinstance(self.wv, FastTextKeyedVectors):
-                self.wv.vectors_ngrams = subword_vectors.fit_ngrams(self.wv, words.counts)
-                self._note_changed(np.ones(len(words), bool))
+                self.wv.vectors_ngrams = subword_vectors.fit_ngrams(self.wv, problem.frequencies)
+                self._note_changed(np.ones(weights.words, bool))
 
 
 document_settings(Glove)

@@ -4,7 +4,7 @@
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeGuard
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -56,6 +56,16 @@ def renewed(vectors: np.ndarray, rows: np.ndarray, weights: Weights, projection:
             if rows[block].any():
                 np.copyto(result[block], _shown(weights, projection, block), where=rows[block, None])
     return result
+
+
+def show_all(weights: Weights, projection: Projection | None) -> np.ndarray:
+    """The vectors of all words."""
+    return renewed(np.empty((0, weights.vector_size), np.float32), np.ones(weights.words, bool), weights, projection)
+
+
+def has_extra(projection: Projection | None) -> TypeGuard[Projection]:
+    """Whether it treats words differently."""
+    return projection is not None and len(projection.extra) > 0
 
 
 def with_edits(weights: Weights, vectors: np.ndarray, projection: Projection | None) -> Weights:

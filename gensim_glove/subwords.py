@@ -13,10 +13,11 @@ from scipy.sparse.linalg import LinearOperator, cg
 from ._runtime.rows import dots, one_blas_thread, unit_rows
 from .settings import WeightSettings
 
-_RIDGE = 0.3  # for a frequent word
+_RIDGE = 0.05  # for a frequent word
 _HALF_TRUSTED = 100  # a word this frequent is fitted half as closely
-_SHARING = 0.6  # an n-gram's expected variance falls by this power of the number of words that have it
-_ITERATIONS = 6
+_SHARING = 0.7  # an n-gram's expected variance falls by this power of the number of words that have it
+_CENTRING = 0.25  # of the mean vector is left out, or else all unseen words would resemble each other
+_ITERATIONS = 12
 
 
 def empty_vectors(settings: WeightSettings) -> KeyedVectors:
@@ -43,8 +44,9 @@ def bytes_needed(words: int, settings: WeightSettings) -> int:
 
 def ngrams_of(keys: list[str], wv: FastTextKeyedVectors) -> list[np.ndarray]:
     """The buckets of each word's n-grams, as in `wv.buckets_word`."""
-    hashes = (ft_ngram_hashes(key, wv.min_n, wv.max_n, wv.bucket) if wv.bucket else [] for key in keys)
-    return [np.array(each, np.uint32) for each in hashes]
+    if not wv.bucket:
+        return [np.empty(0, np.uint32)] * len(keys)
+    return [np.array(ft_ngram_hashes(key, wv.min_n, wv.max_n, wv.bucket), np.uint32) for key in keys]
 
 
 def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray) -> np.ndarray:
@@ -63,7 +65,9 @@ def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray) -> np.ndarray:
     design = (diags(sizes**-0.5) @ has).tocsr()
     spread = (diags(variances) @ design.T).tocsr()
     ridge = (_RIDGE * (1 + _HALF_TRUSTED / np.maximum(counts, 1))).astype(np.float32)
-    ngrams = spread @ _solve(design, spread, ridge, unit_rows(wv.vectors))
+    targets = unit_rows(wv.vectors)
+    targets -= _CENTRING * targets.mean(axis=0)
+    ngrams = spread @ _solve(design, spread, ridge, targets)
 
     composed = has @ ngrams / sizes[:, None]
     table[used] = ngrams * np.sqrt(dots(wv.vectors, wv.vectors).mean() / (dots(composed, composed).mean() + 1e-30))

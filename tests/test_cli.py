@@ -66,9 +66,12 @@ def test_raw_text_and_flags():
 @pytest.mark.parametrize("vocab", [[], ["--vocab", "vocab.txt"]])
 def test_count_then_train(lee_file, lee_model, vocab):
     assert main(["count", str(lee_file), "-o", "counts", *vocab]) == 0
+    plain = ["--spelling", "0", "--word-order", "0"] if vocab else []  # Stanford's file has no word order
     output = ["-o", "vectors.bin", "--format", "stanford"] if vocab else ["-o", "vectors.txt"]
-    assert main(["train", "--counts", "counts", "--vector-size", "24", *vocab, *output]) == 0
-    np.testing.assert_array_equal(load_vectors(output[1], *vocab[1:]).vectors, lee_model.wv.vectors)
+    assert main(["train", "--counts", "counts", "--vector-size", "24", *plain, *vocab, *output]) == 0
+    np.testing.assert_array_equal(
+        load_vectors(output[1], *vocab[1:]).vectors, 2 * lee_model.word_vectors if vocab else lee_model.wv.vectors
+    )
 
 
 def test_compare(capsys):

@@ -8,6 +8,7 @@ import pytest
 from checks import assert_same_vectors, counted
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import orthogonal_procrustes
 from test_counting import corpora, cut_small
 from test_planted import planted
 from threadpoolctl import threadpool_limits
@@ -70,7 +71,7 @@ def test_spelling_places_rare_forms(inflected):
 
 def test_word_order_tells_roles_apart_and_keeps_topics(grammatical):
     corpus, kinds = grammatical
-    plain, ordered = (Glove(corpus, vector_size=32, **settings).wv for settings in (PLAIN, {}))
+    plain, ordered = (Glove(corpus, **settings).wv for settings in (PLAIN, {}))
     assert agreement(plain, kinds) < 0.7 < 0.95 < agreement(ordered, kinds)
 
 
@@ -146,3 +147,12 @@ def test_the_threads_of_blas_do_not_matter(lee):
 def test_any_size_and_any_keys(lee, vector_size):
     odd = [["", "\ud800", "a b", "中文", "😀", "x" * 5000] * 5]
     assert np.isfinite(Glove(lee[:150] + odd, vector_size=vector_size, epochs=1).wv.vectors).all()
+
+
+def test_an_update_keeps_the_space_in_place(lee):
+    model = Glove(lee[:250])
+    before = model.wv.get_normed_vectors()
+    model.train(lee[250:])
+    after = model.wv.get_normed_vectors()
+    best_rotated = after @ orthogonal_procrustes(after, before)[0]
+    assert (before * after).sum(axis=1).mean() > (before * best_rotated).sum(axis=1).mean() - 0.02 > 0.8

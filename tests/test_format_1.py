@@ -34,6 +34,7 @@ def test_models(name, saved_again):
     np.testing.assert_array_equal(model.wv.vectors, EXPECTED[f"{name} saved"])
     np.testing.assert_array_equal(model.cooccurrence.toarray(), EXPECTED[f"{name} counts"])
     assert (len(model.losses), model.train_count, model.accumulate, model.adaptive) == (4, 1, False, False)
+    assert (model.spelling, model.word_order, model.subwords) == (0, 0, False)
     assert model.comment == ("left context" if name == "untied.model" else None)
 
     model.train()

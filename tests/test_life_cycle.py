@@ -11,7 +11,7 @@ from gensim.similarities import SparseTermSimilarityMatrix, WordEmbeddingSimilar
 from gensim.test.utils import common_texts, datapath
 
 from gensim_glove import Glove
-from gensim_glove.evaluation.scores import unit_rows
+from gensim_glove._runtime.rows import unit_rows
 from gensim_glove.settings import SETTINGS
 
 

@@ -108,7 +108,10 @@ def test_the_unit_of_a_matrix_does_not_matter(name, lee):
         Glove.from_cooccurrence(own.cooccurrence * unit, own.wv.index_to_key, workers=1) for unit in (1, 1e-20, 1e20)
     )
     assert min(agreement(plain, model) for model in scaled) > 0.999
-    assert agreement(plain, own) > 0.9999 if name == "lee" else found(plain, CLEAR[name][1]) > 0.95
+    if name == "lee":
+        np.testing.assert_array_equal(plain.word_vectors, own.word_vectors)
+    else:
+        assert found(plain, CLEAR[name][1]) > 0.95
 
 
 def from_bags(bags, **settings):

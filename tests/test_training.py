@@ -9,8 +9,8 @@ from gensim.models import KeyedVectors
 from scipy import sparse
 
 from gensim_glove import PAPER, Glove
-from gensim_glove.finishing import flattening
 from gensim_glove.counting import plan
+from gensim_glove.finishing import flattening
 from gensim_glove.training import problem
 from gensim_glove.training.backends.cpu import CpuBackend
 
@@ -55,7 +55,6 @@ def test_result_is_plain_keyed_vectors(lee_model):
     assert type(wv) is KeyedVectors and type(lee_model.cooccurrence) is sparse.csr_matrix
     assert wv.vectors.dtype == np.float32 and wv.expandos["count"].dtype == np.int64
     assert (np.diff(wv.expandos["count"]) <= 0).all()
-    np.testing.assert_array_equal(wv.vectors, lee_model.word_vectors + lee_model.context_vectors)
     assert "arafat" in dict(wv.most_similar("yasser", topn=3))
 
 
@@ -92,8 +91,9 @@ def test_a_chosen_x_max_is_in_the_matrixs_own_unit(lee_model):
 
 
 def test_a_supplied_matrix_trains_like_its_corpus(lee_model):
+    """Only the matrix's words lack an order."""
     model = Glove.from_cooccurrence(lee_model.cooccurrence.tocoo(), lee_model.wv.index_to_key, vector_size=24)
-    assert_same_vectors(model, lee_model)
+    np.testing.assert_array_equal(model.word_vectors, lee_model.word_vectors)
 
 
 def test_left_context_puts_the_earlier_word_in_the_row():
@@ -141,16 +141,19 @@ class TestFlattening:
     def at_any_size(self, monkeypatch):
         monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
 
-    def test_damps_strong_directions_and_keeps_the_mean(self, lee, lee_model):
+    def test_damps_strong_directions_and_keeps_the_mean(self, lee):
         seen = []
-        model = Glove(
-            lee, vector_size=24, callbacks=[callback(on_epoch_end=lambda model: seen.append(model.wv.vectors))]
-        )
-        before, after = (np.linalg.eigvalsh(np.cov(m.wv.vectors.T)) for m in (lee_model, model))
+        watch = callback(on_epoch_end=lambda model: seen.append(model.wv.vectors))
+        model = Glove(lee, vector_size=24, spelling=0, word_order=0, callbacks=[watch])
+        sums = model.word_vectors + model.context_vectors
+        before, after = (np.linalg.eigvalsh(np.cov(vectors.T)) for vectors in (sums, model.wv.vectors))
         np.testing.assert_allclose(after, before * np.maximum(before / np.median(before), 1) ** -0.4, rtol=1e-3)
-        np.testing.assert_allclose(model.wv.vectors.mean(axis=0), lee_model.wv.vectors.mean(axis=0), atol=1e-5)
-        np.testing.assert_array_equal(model.word_vectors, lee_model.word_vectors)
+        np.testing.assert_allclose(model.wv.vectors.mean(axis=0), sums.mean(axis=0), atol=1e-5)
         np.testing.assert_array_equal(seen[-1], model.wv.vectors)
+
+    def test_without_it_wv_is_word_plus_context(self, lee):
+        model = Glove(lee, epochs=1, tied=False, flattening=0, spelling=0, word_order=0)
+        np.testing.assert_array_equal(model.wv.vectors, model.word_vectors + model.context_vectors)
 
     def test_edits_and_locks_pass_through(self, lee):
         model = Glove(lee, vector_size=24)
@@ -168,7 +171,7 @@ class TestFlattening:
         np.testing.assert_allclose(model.wv.vectors, scale * model.word_vectors, rtol=1e-4)
 
     def test_follows_the_text_as_it_grows(self, lee):
-        model = Glove(vector_size=24)
+        model = Glove(vector_size=24, spelling=0, word_order=0)
         model.build_vocab(lee)
         for part in lee[:10], lee[10:]:
             model.train(part)

@@ -1,6 +1,5 @@
 """Chunks -> the row numbers of the tokens that count."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -9,12 +8,10 @@ from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .._runtime.resources import Resources
 from ..corpus.chunk import END, Chunk
-from .plan import Place, Plan
+from .plan import UNKNOWN, Place, Plan
 
 #: Added to the row of a token whose word was known when its document was last counted. Two such are no new pair.
 COUNTED = 2**30
-
-_UNKNOWN = -2
 
 
 def encode(chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resources) -> Iterator[np.ndarray]:
@@ -22,14 +19,15 @@ def encode(chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resourc
 
     def encode_chunk(placed: tuple[Chunk, Place]) -> np.ndarray:
         chunk, own = placed
-        rows = np.fromiter(map(plan.rows.get, chunk.words, itertools.repeat(_UNKNOWN)), np.int32, len(chunk.words))
+        rows = plan.rows.of(chunk)
         if plan.of_neighbours:  # the words on the two sides of an unknown one are not neighbours
             ids = _mark_counted(np.append(rows, np.int32(END))[chunk.ids], own.words_then, plan.words)
             return np.asarray(ids.clip(min=END, out=ids))
-        keep = np.where(rows == _UNKNOWN, 0.0, plan.keep[np.maximum(rows, 0)])
+        keep = np.where(rows == UNKNOWN, 0.0, plan.keep[np.maximum(rows, 0)])
         kept = np.empty_like(chunk.ids)
         size = _subsample(chunk.ids, rows, keep, plan.seed, own.position, kept)
-        return _mark_counted(kept[:size], own.words_then, plan.words)
+        kept.resize(size, refcheck=False)
+        return _mark_counted(kept, own.words_then, plan.words)
 
     return resources.map(encode_chunk, _with_places(chunks, place))
 
@@ -52,7 +50,7 @@ def _with_places(chunks: Iterable[Chunk], place: Place) -> Iterator[tuple[Chunk,
 
 def _mark_counted(ids: np.ndarray, words_then: np.ndarray, words: int) -> np.ndarray:
     if not words_then.any():
-        return ids.copy()  # the array behind `ids` is longer
+        return ids
     is_end = ids == END
     known = words_then.take(np.cumsum(is_end), mode="clip")
     marked = np.where((ids >= 0) & (ids < known), ids + COUNTED, ids)

@@ -1,5 +1,7 @@
 """What to count in one text."""
 
+import hashlib
+import itertools
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,19 +10,41 @@ import numpy as np
 
 from ..cooccurrence.neighbours import neighbour_shape
 from ..cooccurrence.stripes import stripes_for
+from ..corpus.chunk import Chunk
 from ..corpus.tally import Tally
 from ..settings import CountingSettings
 
 logger = logging.getLogger(__name__)
 
 BAG_WINDOW = 20
+UNKNOWN = -2
+
+_REMEMBERED_CHUNKS = 100
+
+
+class Rows:
+    """Finds the rows of a chunk's words. That holds the GIL, so the first results are kept for a second pass."""
+
+    def __init__(self, by_word: Mapping[str, int]) -> None:
+        self.by_word = by_word
+        self._remembered: dict[bytes, np.ndarray] = {}
+
+    def of(self, chunk: Chunk) -> np.ndarray:
+        """For each of `chunk.words`, its row or UNKNOWN."""
+        key = hashlib.sha1(chunk.hashes.data, usedforsecurity=False).digest()
+        if (rows := self._remembered.get(key)) is None:
+            found = map(self.by_word.get, chunk.words, itertools.repeat(UNKNOWN))
+            rows = np.fromiter(found, np.int32, len(chunk.words))
+            if len(self._remembered) < _REMEMBERED_CHUNKS:
+                self._remembered[key] = rows
+        return rows
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     """All that a thread or another machine needs in order to count its share."""
 
-    rows: Mapping[str, int]
+    rows: Rows
     keep: np.ndarray  # each row's chance of surviving subsampling
     window: int
     symmetric: bool
@@ -70,4 +94,4 @@ def plan_counting(
         )
     reach = min(window, max(50, tally.tokens // tally.documents))
     stripes = stripes_for(kept_tokens * reach // 2)
-    return Plan(rows, keep, window, symmetric, distance_weighting, repeat_weight, settings.seed, stripes)
+    return Plan(Rows(rows), keep, window, symmetric, distance_weighting, repeat_weight, settings.seed, stripes)

@@ -16,7 +16,7 @@ from ..corpus.ledger import ALL_WORDS, Recognition
 from ..settings import COUNTING, Settings
 from ..vocabulary import Vocabulary, keep_chances
 from .cluster import ShardedText
-from .plan import Place, Plan, plan_counting
+from .plan import Place, Plan, Rows, plan_counting
 from .segments import count_stripes, to_counts
 
 if TYPE_CHECKING:
@@ -112,12 +112,12 @@ def _count_unknown(
     text: AnyText, plan: Plan, place: Place, settings: Settings, resources: Resources
 ) -> Iterator[Batch]:
     """The pairs, in the text's new documents, that have a word outside the vocabulary."""
-    unknown = {word: count for word, count in text.tally.counts.items() if word not in plan.rows}
+    unknown = {word: count for word, count in text.tally.counts.items() if word not in plan.rows.by_word}
     if not unknown:
         return iter(())
-    rows = dict(plan.rows) | {word: row for row, word in enumerate(unknown, plan.words)}
+    rows = dict(plan.rows.by_word) | {word: row for row, word in enumerate(unknown, plan.words)}
     keep = keep_chances(np.array(list(unknown.values())), settings.counting)
-    wider = replace(plan, rows=rows, keep=np.concatenate([plan.keep, keep]), first_row=plan.words)
+    wider = replace(plan, rows=Rows(rows), keep=np.concatenate([plan.keep, keep]), first_row=plan.words)
     only_new = replace(place, words_then=np.where(place.words_then == 0, 0, ALL_WORDS).astype(np.int32))
     hashes, stripes = hash_words(unknown), _count_stripes(text, wider, only_new, resources)
     return joined(

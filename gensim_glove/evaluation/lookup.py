@@ -7,6 +7,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from scipy import sparse
 
+from .._runtime.rows import unit_rows
 from .words import UNKNOWN, Spellings, split_at_punctuation, vector_of
 
 
@@ -63,9 +64,3 @@ class Lookup:
         sizes = counts @ vectors.any(axis=1).astype(np.float32)
         means = counts @ unit_rows(vectors) / np.maximum(sizes, 1)[:, None]
         return means, counts @ is_scored > 0
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Each row scaled to length 1; zero rows stay zero."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)

@@ -15,9 +15,9 @@ try:
 except ImportError as error:
     raise ImportError("plots need Matplotlib: run pip install '.[plot]' in gensim_glove's folder") from error
 
+from .._runtime.rows import unit_rows
 from ..model import Glove
 from .comparison import Comparison
-from .lookup import unit_rows
 from .words import require_vectors
 
 _LAST_LATIN_LETTER = "\u024f"  # the default font has all up to here

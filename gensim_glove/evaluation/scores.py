@@ -10,13 +10,14 @@ from gensim.models import KeyedVectors
 
 from .._runtime.compiling import compiled
 from .._runtime.files import PathLike
+from .._runtime.rows import unit_rows
 from ..corpus.sample import GENSIM_DATA
 from ..formats.names import file_name
 from ..formats.vectors import check_vectors
 from .analogies import Analogy, read_analogies
 from .labelled import LabelledSet, LabelledTexts, LabelledWords, split_source
 from .labels import read_labels
-from .lookup import Lookup, unit_rows
+from .lookup import Lookup
 from .pairs import Pair, read_pairs
 from .results import SEMANTIC, SYNTACTIC, Score, Scores
 from .words import UNKNOWN, Spellings

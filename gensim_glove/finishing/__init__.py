@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.resources import Resources
-from .._runtime.rows import lengths, normalise, one_blas_thread
+from .._runtime.rows import gram, lengths, normalise, one_blas_thread
 from .._runtime.threads import thread_pool
 from ..cooccurrence import Counts
-from ..projection import Projection, renewed
+from ..projection import Projection, show_all
 from ..settings import FinishingSettings
-from ..vocabulary import Vocabulary
 from ..weights import Weights
 from . import flattening, spelling, word_order
 
@@ -25,7 +24,8 @@ class Fitted(NamedTuple):
     """Weights, and what they were fitted to."""
 
     weights: Weights
-    words: Vocabulary
+    keys: list[str]
+    frequencies: np.ndarray
     neighbours: Counts | None
     cells: float
 
@@ -38,31 +38,41 @@ def finish(fitted: Fitted, settings: FinishingSettings, resources: Resources) ->
             linear = flattening.flattening(weights, settings.flattening)
         if not (settings.spelling or settings.word_order):
             return linear
-        plain = renewed(weights.vectors[0, :0], np.ones(weights.words, bool), weights, linear)
+        plain = show_all(weights, linear)
         extra = _extra(plain, fitted, settings, resources)
     if extra is None:
         return linear
     return replace(linear or Projection.linear(np.eye(weights.vector_size)), extra=extra)
 
 
+def aligned(new: Projection, weights: Weights, shown: np.ndarray) -> Projection:
+    """`new`, rotated so that it changes the vectors now `shown` least. Roles may have gone into other directions."""
+    with one_blas_thread():
+        left, _, right = np.linalg.svd(gram(show_all(weights, new), shown))
+        rotation = (left @ right).astype(np.float32)
+        return Projection(new.matrix @ rotation, new.offset @ rotation, new.extra @ rotation)
+
+
 def _extra(plain: np.ndarray, fitted: Fitted, settings: FinishingSettings, resources: Resources) -> np.ndarray | None:
     """What spelling and word order add to the `plain` vectors, which keep their lengths; None if nothing."""
-    words, vectors = fitted.words, plain.copy()
+    keys, counts, vectors = fitted.keys, fitted.frequencies, plain.copy()
     normalise(vectors)
 
     def find_roles() -> word_order.Roles | None:
         if not settings.word_order or fitted.neighbours is None:
             return None
-        roles = word_order.find_roles(fitted.neighbours, words.counts, plain.shape[1])
+        roles = word_order.find_roles(fitted.neighbours, counts, plain.shape[1])
         if roles:
-            spelling.add_spelling(roles.vectors, words, settings.spelling, spelling.FOR_ROLES)
+            spelling.add_spelling(roles.vectors, keys, counts, settings.spelling, spelling.FOR_ROLES)
         return roles
 
     with thread_pool(resources.threads) as pool:
-        spelling_knows = pool.submit(spelling.add_spelling, vectors, words, settings.spelling, spelling.FOR_MEANING)
+        spelling_knows = pool.submit(
+            spelling.add_spelling, vectors, keys, counts, settings.spelling, spelling.FOR_MEANING
+        )
         roles, is_spelt = pool.submit(find_roles).result(), spelling_knows.result()
     if roles:
-        word_order.add_roles(vectors, roles.vectors, words.counts, settings.word_order * roles.share)
+        word_order.add_roles(vectors, roles.vectors, counts, settings.word_order * roles.share)
     if not (is_spelt or roles):
         return None
     vectors *= lengths(plain)[:, None]

@@ -11,39 +11,36 @@ import numpy as np
 
 from .._runtime.compiling import compiled
 from .._runtime.rows import blocks, damping, dots, gram, normalise
-from ..vocabulary import Vocabulary
 
 
 class Pieces(NamedTuple):
     """Which runs of characters link words, and how far to follow them. A word's two ends count as characters."""
 
     sizes: tuple[int, ...]
-    only_endings: bool
-    boldness: float  # the move, as a multiple of the least-squares prediction
+    endings: bool  # only endings, which tell a word's role; or all but endings, lest rhymes pass for relatives
+    boldness: float  # the move, as a multiple of the least-squares prediction; more would favour look-alikes
+    small_boldness: float  # in a small corpus, whose own evidence is weak
 
 
-FOR_MEANING = Pieces((1, 4, 5, 6), only_endings=False, boldness=1.6)
-FOR_ROLES = Pieces((2, 3, 4, 5), only_endings=True, boldness=1.2)
+FOR_MEANING = Pieces((1, 4, 5, 6), endings=False, boldness=0.9, small_boldness=1.3)
+FOR_ROLES = Pieces((2, 3, 4, 5), endings=True, boldness=1.2, small_boldness=1.2)
 
+_SMALL, _LARGE = 2e6, 2e7  # tokens
 _HALF_TRUSTED = 20  # a word this frequent has half a vote
 _DOUBT = 3.0  # votes for the mean vector that every piece starts with
 _POOLING = 0.75  # a piece's sum is divided by its votes to this power; 1 would give the mean
 _DAMPING = 0.3  # of the guesses' strongest directions, which say only "a name" or "a technical term"
-_USUAL_COUNT, _RARITY = 300, 0.1  # rarer words move further, by this power of their count
 _SIGNIFICANT = 6  # standard errors by which guesses must beat chance
 _FIRST_IDEOGRAPH = 0x2E80  # Chinese, Japanese and Korean characters, which mean something alone, start here
 _START, _END = 0x110000, 0x110001  # beyond Unicode
-NORM = 1
-MODE = 0
-CAP = 0
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def add_spelling(vectors: np.ndarray, words: Vocabulary, strength: float, pieces: Pieces) -> bool:
+def add_spelling(vectors: np.ndarray, keys: Sequence[str], counts: np.ndarray, strength: float, pieces: Pieces) -> bool:
     """Move `vectors`, which have about unit length, in place. False, with no bit changed, if spelling says nothing."""
     if not strength:
         return False
-    keys, counts, mean = words.keys, words.counts, vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
     guesses = _guesses(vectors, mean, keys, counts, pieces)
     if not guesses.any():
         return False
@@ -55,10 +52,8 @@ def add_spelling(vectors: np.ndarray, words: Vocabulary, strength: float, pieces
         return False
 
     slope = fits.sum() / dots(guesses, guesses).sum(dtype=np.float64)
-    shares = strength * pieces.boldness * slope * (np.maximum(counts, 1) / _USUAL_COUNT) ** -_RARITY
-    guesses *= shares.astype(np.float32)[:, None]
-    if CAP and not pieces.only_endings:
-        guesses *= np.minimum(1, CAP / np.sqrt(dots(guesses, guesses) + 1e-12))[:, None]
+    boldness = np.interp(np.log(counts.sum()), np.log([_SMALL, _LARGE]), [pieces.small_boldness, pieces.boldness])
+    guesses *= np.float32(strength * boldness * slope)
     vectors += guesses
     normalise(vectors)
     return True
@@ -71,10 +66,10 @@ def _guesses(
     guesses, votes = np.zeros(vectors.shape, np.float32), (counts / (counts + _HALF_TRUSTED)).astype(np.float32)
     characters, owners = _characters(keys)
     for size in pieces.sizes:
-        weight = 1 if pieces.only_endings else size**2  # a long piece is likelier to be a stem than an accident
-        _pool(*_holders(characters, owners, size, pieces.only_endings), vectors, mean, votes, weight, guesses)
-    if not pieces.only_endings:  # a long word has more pieces, but no more endings
-        guesses /= np.maximum(np.bincount(owners, minlength=len(keys)), 1).astype(np.float32)[:, None] ** NORM
+        weight = 1 if pieces.endings else size**2  # a long piece is likelier to be a stem than an accident
+        _pool(*_holders(characters, owners, size, pieces.endings), vectors, mean, votes, weight, guesses)
+    if not pieces.endings:  # a long word has more pieces, and each is a smaller part of it
+        guesses /= np.maximum(np.bincount(owners, minlength=len(keys)), 1).astype(np.float32)[:, None] ** 2
     return guesses
 
 
@@ -90,19 +85,12 @@ def _characters(keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     return characters[~is_code], owners[~is_code]
 
 
-def _holders(
-    characters: np.ndarray, owners: np.ndarray, size: int, only_endings: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _holders(characters: np.ndarray, owners: np.ndarray, size: int, endings: bool) -> tuple[np.ndarray, np.ndarray]:
     """The words that have each piece of this size, piece after piece, and the bounds between pieces."""
     lasts = np.flatnonzero(owners[size - 1 :] == owners[: max(len(owners) - size + 1, 0)]) + size - 1
     if size == 1:
         lasts = lasts[(characters[lasts] >= _FIRST_IDEOGRAPH) & (characters[lasts] < _START)]
-    if only_endings:
-        lasts = lasts[characters[lasts] == _END]
-    elif MODE == 1 and size > 1:
-        lasts = lasts[characters[lasts] != _END]
-    elif MODE == 2 and size > 1:
-        lasts = lasts[characters[lasts - size + 1] == _START]
+    lasts = lasts[(characters[lasts] == _END) == endings]
     entries = np.zeros(len(lasts), np.uint64)
     for back in range(size):
         entries ^= characters[lasts - back]

@@ -12,7 +12,7 @@ from .._runtime.rows import blocks, damping, gram, normalise, principal_axes
 from ..cooccurrence import Counts
 
 _DIMENSIONS_PER_ROLE, _MOST_ROLES = 7, 24
-_ROLE_LENGTH = 0.38  # beside a meaning of length 1
+_ROLE_SPREAD, _ROLE_LENGTH = 0.118, 0.44  # of each dimension, and at most of them all, beside a meaning of length 1
 _OVERLAP = 0.4  # how much of what roles explain is taken out of the meaning, so as not to count twice
 _DAMPING = 0.2  # of the directions that are strongest among common words
 _TEACHERS = 5000  # the commonest words, whose rows decide what the roles are
@@ -68,12 +68,13 @@ def add_roles(vectors: np.ndarray, roles: np.ndarray, counts: np.ndarray, streng
     for block in blocks(len(counts)):
         vectors[block] = (vectors[block] - mean - roles[block] @ overlap) @ matrix + mean
 
+    length = strength * min(_ROLE_SPREAD * size**0.5, _ROLE_LENGTH)
     weakest = principal_axes(gram(vectors, weights=say))[:, :size].astype(np.float32)
     for block in blocks(len(counts)):
         part = vectors[block]
         part -= part @ weakest @ weakest.T
         normalise(part)
-        part += strength * _ROLE_LENGTH * roles[block] @ weakest.T
+        part += length * roles[block] @ weakest.T
         normalise(part)
 
 

@@ -62,6 +62,7 @@ class Objective:
     thinning: Thinning
     random_pairs: RandomPairs
     shrinkage: float
+    unit: float  # the count for one meeting of neighbours
     starting_bias: float  # for a word that has never been trained
     repeats: int  # passes that an epoch should make
     seed: int
@@ -91,7 +92,9 @@ def make_objective(survey: Survey, settings: ObjectiveSettings, halved: bool) ->
         share = min(justified / (ObjectiveSettings.shrinkage * need), 1.0)
         repeats = repeats_for(share, size, survey.tokens)
     shrinkage, starting_bias = settings.shrinkage * need * share, float(np.log(times_text)) / 2
-    return Objective(weighting, halved, size, thinning, pairs, shrinkage, starting_bias, repeats, settings.seed)
+    return Objective(
+        weighting, halved, size, thinning, pairs, shrinkage, scale.unit, starting_bias, repeats, settings.seed
+    )
 
 
 def _thinning(weighting: Weighting, mean_weight: float, scale: Scale) -> Thinning:

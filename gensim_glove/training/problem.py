@@ -20,6 +20,7 @@ from .survey import survey_counts
 
 logger = logging.getLogger(__name__)
 
+_ROW_SUM_PER_TOKEN = 5  # at the default window
 _FEW_PARTITIONS = 4  # for the short rows of rare words, which would leave most lanes empty
 
 
@@ -31,6 +32,7 @@ class Problem(NamedTuple):
     frozen: np.ndarray | None  # marks the words that stay as they are
     step_scales: np.ndarray  # under 1 for a word of which this matrix says less than an earlier one did
     row_sums: np.ndarray
+    frequencies: np.ndarray  # of the words; for a supplied matrix, of words that would give such counts in a text
     starting_bias: float
 
     @property
@@ -69,5 +71,12 @@ def pose_problem(
         frozen=None if behind is None else ~behind,
         step_scales=(survey.row_sums + TINY) / (np.maximum(weights.evidence, survey.row_sums) + TINY),
         row_sums=survey.row_sums,
+        frequencies=_frequencies(counts, survey.row_sums / objective.unit),
         starting_bias=objective.starting_bias,
     )
+
+
+def _frequencies(counts: Counts, row_sums: np.ndarray) -> np.ndarray:
+    if counts.settings:
+        return np.fromiter(counts.words.values(), np.int64, len(counts.words)).clip(min=1)
+    return np.asarray(row_sums / _ROW_SUM_PER_TOKEN).clip(min=1)
