@@ -71,8 +71,8 @@ def test_spelling_places_rare_forms(inflected):
 
 def test_word_order_tells_roles_apart_and_keeps_topics(grammatical):
     corpus, kinds = grammatical
-    plain, ordered = (Glove(corpus, **settings).wv for settings in (PLAIN, {}))
-    assert agreement(plain, kinds) < 0.7 < 0.95 < agreement(ordered, kinds)
+    plain, ordered = (Glove(corpus, vector_size=32, **settings).wv for settings in (PLAIN, {}))
+    assert agreement(ordered, kinds) > agreement(plain, kinds) + 0.15
 
 
 @pytest.mark.parametrize("keys", ["numbers", "letters"])

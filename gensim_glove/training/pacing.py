@@ -5,7 +5,6 @@ take too long. So the whole is fitted whenever it has grown enough, or the calls
 between them. Meanwhile only the words that have much new evidence are fitted, to all their counts.
 """
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,11 @@ import numpy as np
 
 from ..counting import Update
 
-_GROWTH = 0.2  # of the text, or of one word's counts, that calls for a new fit
+# The growth that calls for a new fit.
+_TEXT_GROWTH, _WORD_GROWTH = 0.11, 0.2
+_ANNOUNCED_GROWTH = 0.5  # while the vocabulary shows that more text will come, since its last part gets a fit anyway
+
+_FEWEST_PASSES = 2  # that are worth packing the cells for
 _SETTLING_PASSES = 5  # for new counts, however few epochs were asked for
 
 
@@ -46,15 +49,17 @@ def choose_pace(backlog: Backlog, epochs: int, update: Update, expected_tokens: 
 
     # One update gets all the epochs that it asks for; only a series of them has to save time.
     owed = epochs if backlog.passes_owed is None else backlog.passes_owed + epochs * update.share
-    has_grown_enough = update.tokens >= (1 + _GROWTH) * backlog.tokens_fitted
+    growth = _ANNOUNCED_GROWTH if update.tokens < expected_tokens else _TEXT_GROWTH
+    has_grown_enough = update.tokens >= (1 + growth) * backlog.tokens_fitted
     is_last_part = is_growth and update.tokens == expected_tokens
-    if has_grown_enough or is_last_part or owed >= epochs or math.isclose(owed, epochs):
+    is_owed = backlog.passes_owed is None or round(owed, 6) >= max(epochs, _FEWEST_PASSES)
+    if has_grown_enough or is_last_part or is_owed:
         fewest = _SETTLING_PASSES if is_growth or update.has_news else 1
-        return Pace(max(min(round(owed), epochs), fewest), True, Backlog(update.tokens, 0))
+        return Pace(max(round(owed), fewest), True, Backlog(update.tokens, 0))
     passes = _SETTLING_PASSES if update.has_news else 0
     return Pace(passes, False, Backlog(backlog.tokens_fitted, owed))
 
 
 def words_behind(row_sums: np.ndarray, evidence: np.ndarray) -> np.ndarray:
     """For each word, whether its counts have grown enough since it was last fitted."""
-    return np.asarray(row_sums > (1 + _GROWTH) * evidence)
+    return np.asarray(row_sums > (1 + _WORD_GROWTH) * evidence)
