@@ -23,7 +23,7 @@ def examples(name):
     return re.findall(r"^```(python|sh)\n(.*?)^```", PAGES[name].read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("name", filter(examples, PAGES))
+@pytest.mark.parametrize("name", list(filter(examples, PAGES)))
 def test_examples_run(name, lee_file, lee_model):
     Path("shards").mkdir()
     for copy in "corpus.txt", "shards/0.txt", "shards/1.txt":
