@@ -40,11 +40,11 @@ def read_text(
     client: "Client | None" = None,
 ) -> AnyText:
     """Read a corpus once, here or on the cluster of `client`."""
-    check_one_corpus(sentences, corpus_file)
     text: AnyText
     if client is None:
         text = read_corpus(sentences, corpus_file, settings.reading, resources, dictionary, trim_rule)
     else:
+        check_one_corpus(sentences, corpus_file)
         text = ShardedText(client, corpus_file, settings, trim_rule)
     tally = text.tally
     message = "collected %i word types from a corpus of %i raw words and %i sentences"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.resources import Resources
-from .._runtime.rows import gram, lengths, normalise, one_blas_thread
+from .._runtime.rows import gram, lengths, one_blas_thread, unit_rows
 from .._runtime.threads import thread_pool
 from ..cooccurrence import Counts
 from ..projection import Projection, show_all
@@ -55,8 +55,7 @@ def aligned(new: Projection, weights: Weights, shown: np.ndarray) -> Projection:
 
 def _extra(plain: np.ndarray, fitted: Fitted, settings: FinishingSettings, resources: Resources) -> np.ndarray | None:
     """What spelling and word order add to the `plain` vectors, which keep their lengths; None if nothing."""
-    keys, counts, vectors = fitted.keys, fitted.frequencies, plain.copy()
-    normalise(vectors)
+    keys, counts, vectors = fitted.keys, fitted.frequencies, unit_rows(plain)
 
     def find_roles() -> word_order.Roles | None:
         if not settings.word_order or fitted.neighbours is None:
