@@ -26,6 +26,16 @@ def compiled(function: Callable[..., Any]) -> Any:
         return compile_(cache=False)
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """A part of a compiled function, which has a name but costs no call."""
+    return numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def reordered(function: Callable[..., Any]) -> Any:
+    """A part of a compiled function whose sums may be taken in any order, and so in SIMD registers."""
+    return numba.njit(function, fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
 @functools.cache
 def _source_version() -> str:
     """A hash of every file that compiled code could take a function or a constant from."""

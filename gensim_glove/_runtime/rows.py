@@ -1,11 +1,17 @@
 """Arithmetic on tall arrays, without large temporaries."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from .compiling import reordered
+from .threads import Result, map_in_order
+
+_BLOCK = 4096  # rows
+_SIGNIFICANT = 6  # standard errors
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -21,12 +27,31 @@ def _libraries() -> ThreadpoolController:
 
 def blocks(rows: int) -> Iterator[slice]:
     """Pieces that are cheap to copy, and always the same, since a row's place in a product affects its rounding."""
-    return (slice(start, start + 4096) for start in range(0, rows, 4096))
+    return (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK))
+
+
+def for_blocks(function: Callable[[slice], Result], rows: int, threads: int) -> list[Result]:
+    """Call `function` on each block."""
+    return list(map_in_order(function, blocks(rows), min(threads, rows // _BLOCK + 1)))
 
 
 def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Row by row."""
     return np.asarray(np.einsum("ij,ij->i", first, second))
+
+
+@reordered
+def row_dot(first: np.ndarray, second: np.ndarray) -> np.float32:
+    """Of two float32 rows, for compiled code."""
+    total = np.float32(0)
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+def is_significant(terms: np.ndarray) -> bool:
+    """Whether their sum is far above what terms of these sizes with random signs would give."""
+    return bool(terms.sum() > _SIGNIFICANT * np.sqrt(np.square(terms).sum()))
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
@@ -47,13 +72,23 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return copy
 
 
-def gram(first: np.ndarray, second: np.ndarray | None = None, weights: np.ndarray | None = None) -> np.ndarray:
-    """first.T @ second, by default with itself, in double precision so that eigenvectors do not feel the rounding."""
-    second = first if second is None else second
-    total = np.zeros((first.shape[1], second.shape[1]))
-    for block in blocks(len(first)):
-        total += first[block].T.astype(np.float64) * (1 if weights is None else weights[block]) @ second[block]
-    return total
+def gram(
+    first: np.ndarray, second: np.ndarray | None = None, weights: np.ndarray | None = None, threads: int = 1
+) -> np.ndarray:
+    """first.T @ second, by default with itself, with the blocks summed in double precision."""
+    other = first if second is None else second
+
+    def product(block: slice) -> np.ndarray:
+        left = first[block].T if weights is None else first[block].T * weights[block].astype(first.dtype)
+        return np.asarray(left @ other[block])
+
+    products = map_in_order(product, blocks(len(first)), min(threads, len(first) // _BLOCK + 1))
+    return sum(products, np.zeros((first.shape[1], other.shape[1])))
+
+
+def mean_row(vectors: np.ndarray) -> np.ndarray:
+    """As float32."""
+    return np.asarray(gram(np.ones((len(vectors), 1), np.float32), vectors)[0] / max(len(vectors), 1), np.float32)
 
 
 def damping(moments: np.ndarray, power: float, least: float = 0.1) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 A value holds either 8 floats or a *block* of 8 x 8: the same eight columns of eight table rows.
 These are LLVM's generic vectors, so the same code compiles for AVX2, AVX-512 and NEON.
-Nothing here checks bounds. Addresses are byte addresses; offsets count floats.
+Nothing here checks bounds. Addresses are byte addresses; offsets count values.
 """
 
 import operator
@@ -14,7 +14,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from .compiling import inlined
+
 LANES = 8
+SHORT_FLOAT_SHIFT = 15  # a short float is the 16 bits that follow the sign of a float32
+
 _FLOAT = ir.FloatType()
 _INT = ir.IntType(32)
 
@@ -53,9 +57,13 @@ def _instruction(result: types.Type) -> Callable[[Callable[..., Any]], Any]:
     return define
 
 
-def _pointer(builder: Any, address: Any, offset: Any, size: int) -> Any:
-    floats = builder.gep(builder.inttoptr(address, _FLOAT.as_pointer()), [offset])
-    return builder.bitcast(floats, ir.VectorType(_FLOAT, size).as_pointer())
+def _pointer(builder: Any, address: Any, offset: Any, size: int, kind: Any = _FLOAT) -> Any:
+    first = builder.gep(builder.inttoptr(address, kind.as_pointer()), [offset])
+    return builder.bitcast(first, ir.VectorType(kind, size).as_pointer())
+
+
+def _load_16_bits(builder: Any, address: Any, offset: Any) -> Any:
+    return builder.load(_pointer(builder, address, offset, LANES, ir.IntType(16)), align=2)
 
 
 def _pick(builder: Any, vector: Any, lanes: Iterable[int], second: Any = None) -> Any:
@@ -95,6 +103,20 @@ def _add(builder: Any, a: Any, b: Any) -> Any:
 def load(builder: Any, address: Any, offset: Any) -> Any:
     """Read eight consecutive floats."""
     return builder.load(_pointer(builder, address, offset, LANES), align=4)
+
+
+@_instruction(_VECTOR)
+def load_shorts(builder: Any, address: Any, offset: Any) -> Any:
+    """Read eight consecutive int16 as floats."""
+    return builder.sitofp(_load_16_bits(builder, address, offset), ir.VectorType(_FLOAT, LANES))
+
+
+@_instruction(_VECTOR)
+def load_short_floats(builder: Any, address: Any, offset: Any) -> Any:
+    """Read eight consecutive short floats."""
+    wide = builder.zext(_load_16_bits(builder, address, offset), ir.VectorType(_INT, LANES))
+    bits = builder.shl(wide, ir.Constant(wide.type, [SHORT_FLOAT_SHIFT] * LANES))
+    return builder.bitcast(bits, ir.VectorType(_FLOAT, LANES))
 
 
 @_instruction(types.none)
@@ -142,6 +164,14 @@ def prefetch(builder: Any, address: Any) -> None:
     signature = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
     builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])
+
+
+@inlined
+def prefetch_row(matrix: Any, row: int) -> None:
+    """Start loading a row of an array."""
+    start = types.int64(matrix.ctypes.data) + row * matrix.strides[0]
+    for address in range(start, start + matrix.strides[0], 64):
+        prefetch(address)
 
 
 @_instruction(types.uint64)

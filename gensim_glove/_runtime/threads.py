@@ -22,6 +22,9 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
 
 def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     """Like `map`, on threads. It takes items only a little ahead of its results, so that memory stays bounded."""
+    if threads == 1:
+        yield from map(function, items)
+        return
     with thread_pool(threads) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._runtime.rows import gram, mean_row
 from ..projection import Projection
 from ..weights import Weights
 
@@ -15,12 +16,12 @@ def is_worthwhile(weights: Weights, cells: float) -> bool:
     return cells >= LEAST_CELLS and weights.words >= 4 * weights.vector_size
 
 
-def flattening(weights: Weights, power: float) -> Projection:
+def flattening(weights: Weights, power: float, threads: int) -> Projection:
     """The projection that shrinks each principal direction by (its variance / the median variance) ** power."""
     vectors = weights.sums()
-    mean = vectors.mean(axis=0, dtype=np.float64)
+    mean = mean_row(vectors)
     vectors -= mean
-    variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    variances, axes = np.linalg.eigh(gram(vectors, threads=threads))
     strengths = np.clip(variances / (np.median(variances) + 1e-30), 1, _STRONGEST)
     matrix = axes * strengths**-power @ axes.T
     return Projection.linear(matrix, mean - mean @ matrix)

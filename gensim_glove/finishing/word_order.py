@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from .._runtime.rows import blocks, damping, gram, normalise, principal_axes
+from .._runtime.rows import damping, for_blocks, gram, mean_row, normalise, principal_axes
+from .._runtime.threads import map_in_order
 from ..cooccurrence import Counts
 
 _DIMENSIONS_PER_ROLE, _MOST_ROLES = 7, 24
@@ -19,6 +20,7 @@ _TEACHERS = 5000  # the commonest words, whose rows decide what the roles are
 _SMOOTHING = 0.75  # a column's chance is its total to this power
 _SPARE_AXES, _ITERATIONS = 10, 6
 _FULL_SAY = 1e-3  # words commoner than this share of the text count no further in judging directions
+_FULL_SAY_ON_ROOM = 1e-5  # likewise, in judging which directions can be spared
 _LEAST_PAIRS = 1000
 _SIDEDNESS = (0.25, 0.5, 0.9, 0.95)  # order counts from the first to the last, and in full between the middle two
 
@@ -30,7 +32,7 @@ class Roles(NamedTuple):
     share: float  # how much order means in this corpus, above 0 and up to 1
 
 
-def find_roles(neighbours: Counts, counts: np.ndarray, vector_size: int) -> Roles | None:
+def find_roles(neighbours: Counts, counts: np.ndarray, vector_size: int, threads: int) -> Roles | None:
     """Roles from a low-rank least-squares fit to the log counts; None if order means nothing, or there is no room."""
     size, stripes = min(vector_size // _DIMENSIONS_PER_ROLE, _MOST_ROLES), len(neighbours.stripes)
     if not size:
@@ -42,40 +44,55 @@ def find_roles(neighbours: Counts, counts: np.ndarray, vector_size: int) -> Role
     chances = totals**_SMOOTHING / (totals**_SMOOTHING).sum()
     axes = _strongest_axes(_surprises(rows, chances), size + 1)[:, :size]  # the last is the mean
     roles = np.empty((len(counts), size), np.float32)
-    for number in range(stripes):
+
+    def project(number: int) -> None:
         roles[number::stripes] = _surprises(neighbours.stripe(number), chances) @ axes
+
+    list(map_in_order(project, range(stripes), threads))
     normalise(roles)
     is_counted = roles.any(axis=1)
-    roles[is_counted] -= roles[is_counted].mean(axis=0, dtype=np.float64)
+    roles[is_counted] -= mean_row(roles[is_counted])
     roles = roles @ damping(gram(roles), 0.5)
     normalise(roles)
     return Roles(roles, share)
 
 
-def add_roles(vectors: np.ndarray, roles: np.ndarray, counts: np.ndarray, strength: float) -> None:
-    """Put `roles` in place of the weakest directions of the unit `vectors`, in place.
+def add_roles(vectors: np.ndarray, roles: np.ndarray, counts: np.ndarray, strength: float, threads: int) -> None:
+    """Put `roles` in place of the directions of the unit `vectors` that say least beside them, in place.
 
     Roles part related words, such as "sun" and "shine". So the meaning first gives up what draws them apart too:
     some of what the roles say already, and some of the broad directions of common words.
     """
-    size, share = roles.shape[1], min(strength, 1)
+    size, share, mean = roles.shape[1], min(strength, 1), mean_row(vectors)
     say = counts / (counts + _FULL_SAY * counts.sum())
-    explained = np.linalg.solve(gram(roles) + np.eye(size), gram(roles, vectors))
+    explained = np.linalg.solve(gram(roles) + np.eye(size), gram(roles, vectors, threads=threads))
     overlap = (share * _OVERLAP * explained).astype(np.float32)
-    centre = gram(np.ones((len(say), 1)), vectors, say)
-    matrix = damping(gram(vectors, weights=say) - centre.T @ centre / say.sum(), share * _DAMPING, least=1)
-    mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
-    for block in blocks(len(counts)):
+    centre = gram(np.ones((len(say), 1), np.float32), vectors, say)
+    moments = gram(vectors, weights=say, threads=threads) - centre.T @ centre / say.sum()
+    matrix = damping(moments, share * _DAMPING, least=1)
+
+    def give_up(block: slice) -> None:
         vectors[block] = (vectors[block] - mean - roles[block] @ overlap) @ matrix + mean
 
+    for_blocks(give_up, len(counts), threads)
+    weakest = _weakest_axes(vectors, roles, counts / (counts + _FULL_SAY_ON_ROOM * counts.sum()), threads)
     length = strength * min(_ROLE_SPREAD * size**0.5, _ROLE_LENGTH)
-    weakest = principal_axes(gram(vectors, weights=say))[:, :size].astype(np.float32)
-    for block in blocks(len(counts)):
+
+    def take_in(block: slice) -> None:
         part = vectors[block]
         part -= part @ weakest @ weakest.T
         normalise(part)
         part += length * roles[block] @ weakest.T
         normalise(part)
+
+    for_blocks(take_in, len(counts), threads)
+
+
+def _weakest_axes(vectors: np.ndarray, roles: np.ndarray, say: np.ndarray, threads: int) -> np.ndarray:
+    """A direction for each role: those with the least variance that the roles do not explain."""
+    size, shared = roles.shape[1], gram(roles, vectors, say, threads)
+    explained = shared.T @ np.linalg.solve(gram(roles, weights=say) + 1e-3 * np.eye(size), shared)
+    return principal_axes(gram(vectors, weights=say, threads=threads) - explained)[:, :size].astype(np.float32)
 
 
 def _survey(neighbours: Counts, counts: np.ndarray) -> tuple[np.ndarray, csr_matrix, np.ndarray]:
