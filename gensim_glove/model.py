@@ -40,6 +40,7 @@ from .settings import (
     ObjectiveSettings,
     ReadingSettings,
     Settings,
+    Tokenizer,
     TrainingSettings,
     VocabularySettings,
     WeightSettings,
@@ -165,6 +166,10 @@ class Glove(SaveLoad):
         mu: float = TrainingSettings.mu,
         accumulate: bool = TrainingSettings.accumulate,
         seed: int = TrainingSettings.seed,
+        column: str | None = ReadingSettings.column,
+        lowercase: bool = ReadingSettings.lowercase,
+        tokenize: bool | Tokenizer = ReadingSettings.tokenize,
+        ordered: bool = ReadingSettings.ordered,
         encoding: str = ReadingSettings.encoding,
         workers: int = MachineSettings.workers,
         backend: BackendName = MachineSettings.backend,
@@ -179,6 +184,7 @@ class Glove(SaveLoad):
         if vector_size is None:
             vector_size = WeightSettings.vector_size if pretrained is None else pretrained.vector_size
 
+        self.column, self.lowercase, self.tokenize, self.ordered = column, lowercase, tokenize, ordered
         self.encoding, self.seed = encoding, seed
         self.min_count = self.effective_min_count = vocabulary.default_min_count(min_count, dictionary)
         self.max_vocab_size, self.max_final_vocab, self.sorted_vocab = max_vocab_size, max_final_vocab, sorted_vocab

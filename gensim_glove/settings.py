@@ -16,6 +16,7 @@ from types import MappingProxyType
 from typing import Any, Literal, Self, get_args
 
 BackendName = Literal["auto", "cpu", "tensorflow"]
+Tokenizer = Callable[[str], Iterable[str]]
 
 #: The settings that switch off every departure from Pennington, Socher and Manning (2014).
 PAPER: Mapping[str, Any] = MappingProxyType(
@@ -52,6 +53,10 @@ ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType(
         "min_n": 3,
         "max_n": 6,
         "bucket": 2_000_000,
+        "column": None,
+        "lowercase": False,
+        "tokenize": False,
+        "ordered": True,
     }
 )
 
@@ -68,10 +73,13 @@ class Setting:
     positive: bool = False  # whether zero is refused
     optional: bool = False  # whether None is allowed, though it is not the default
     threshold: bool = False  # scripts write a mere threshold as 2e7, so it need not be an integer
+    function: bool = False  # whether a function of the user's is allowed too
 
     def checked(self, value: Any, name: str) -> Any:
         """`value` as a plain Python value. TypeError or ValueError, speaking of `name`, if it makes no sense."""
         if self.kind is str or (value is None and (self.optional or self.default is None)):
+            return value
+        if self.function and callable(value):
             return value
         if self.kind is bool:
             if value not in (True, False):
@@ -124,6 +132,11 @@ class _Ordered(_Snapshot):
 
 
 @dataclass(frozen=True)
+class _Sequential(_Snapshot):
+    ordered: bool = _setting(True, bool, "whether the order in a document means anything; in baskets it does not")
+
+
+@dataclass(frozen=True)
 class _Pruned(_Snapshot):
     min_count: int = _setting(5, int, "drop words rarer than this", threshold=True)
     max_vocab_size: int | None = _setting(
@@ -132,10 +145,13 @@ class _Pruned(_Snapshot):
 
 
 @dataclass(frozen=True)
-class ReadingSettings(_Seeded, _Pruned):
+class ReadingSettings(_Seeded, _Pruned, _Sequential):
     """How a corpus is read."""
 
     encoding: str = _setting("utf-8", str, "encoding of corpus files")
+    column: str | None = _setting(None, str, "the column of a table that holds the text or the tokens")
+    lowercase: bool = _setting(False, bool, "put the text in lower case")
+    tokenize: bool | Tokenizer = _setting(False, bool, "split text into runs of letters, not at spaces", function=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -154,7 +170,7 @@ class VocabularySettings(_Pruned):
 
 
 @dataclass(frozen=True)
-class CountingSettings(_Seeded, _Adaptive, _Ordered):
+class CountingSettings(_Seeded, _Adaptive, _Ordered, _Sequential):
     """How text becomes counts."""
 
     window: int = _setting(10, int, "words counted on each side", least=1)

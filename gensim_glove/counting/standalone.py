@@ -12,6 +12,7 @@ from ..settings import (
     MachineSettings,
     ReadingSettings,
     Settings,
+    Tokenizer,
     VocabularySettings,
     document_settings,
 )
@@ -41,6 +42,10 @@ def count_cooccurrence(
     adaptive: bool = CountingSettings.adaptive,
     word_order: float = CountingSettings.word_order,
     seed: int = CountingSettings.seed,
+    column: str | None = ReadingSettings.column,
+    lowercase: bool = ReadingSettings.lowercase,
+    tokenize: bool | Tokenizer = ReadingSettings.tokenize,
+    ordered: bool = ReadingSettings.ordered,
     encoding: str = ReadingSettings.encoding,
     workers: int = MachineSettings.workers,
     memory_limit: int | str | None = MachineSettings.memory_limit,
