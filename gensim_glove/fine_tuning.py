@@ -13,6 +13,7 @@ from gensim.models import KeyedVectors
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ._runtime.rows import blocks, unit_rows
+from .corpus.tokens import Token
 from .projection import Projection
 from .vocabulary import Vocabulary
 from .weights import Anchors, Weights
@@ -39,7 +40,7 @@ def check_pretrained(pretrained: object, vector_size: int | None) -> None:
         raise ValueError(f"vector_size is {vector_size} but pretrained has {pretrained.vector_size}; leave it out")
 
 
-def look_up(words: list[str], pretrained: KeyedVectors) -> np.ndarray:
+def look_up(words: list[Token], pretrained: KeyedVectors) -> np.ndarray:
     """Each word's pretrained vector, or zeros."""
     rows = np.array([pretrained.key_to_index.get(word, -1) for word in words], np.int64)
     vectors = np.zeros((len(words), pretrained.vector_size), np.float32)
@@ -49,10 +50,11 @@ def look_up(words: list[str], pretrained: KeyedVectors) -> np.ndarray:
     return vectors
 
 
-def scaling_for(found: np.ndarray, words: list[str]) -> Projection:
+def scaling_for(found: np.ndarray, words: list[Token]) -> Projection:
     """Training works best on vectors of its own length. This projection gives the `found` ones theirs back."""
     if not (known := np.count_nonzero(found.any(axis=1))):
-        raise ValueError(f"pretrained has none of the corpus's words, such as {words[0]!r}; check their case")
+        advice = "check their case" if isinstance(words[0], str) else "load a file's vectors with integer_keys=True"
+        raise ValueError(f"pretrained has none of the corpus's words, such as {words[0]!r}; {advice}")
     length, size = np.sqrt(np.einsum("ij,ij", found, found, dtype=np.float64) / known), found.shape[1]
     return Projection.linear(np.eye(size) * length / _NATURAL_LENGTH)
 

@@ -9,7 +9,7 @@ import operator
 import os
 import time
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
@@ -20,13 +20,14 @@ from gensim.models.fasttext import FastTextKeyedVectors
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad, call_on_class_only
 from scipy.sparse import csr_matrix
 
-from . import fine_tuning, persistence, projection, vocabulary
+from . import fine_tuning, persistence, prediction, projection, vocabulary
 from . import subwords as subword_vectors
 from ._runtime.files import PathLike
 from ._runtime.resources import Resources
 from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
+from .corpus.tokens import Token
 from .counting import AnyText, Update, apply_update, plan_update, read_text
 from .finishing import Fitted, aligned, finish
 from .settings import (
@@ -45,38 +46,42 @@ from .settings import (
     VocabularySettings,
     WeightSettings,
     document_settings,
+    seed_or_random,
 )
 from .training.checkpoint import Checkpoint, Progress, is_format_1, open_checkpoint
 from .training.job import Interruption, Job
 from .training.layout import training_bytes
 from .training.loop import open_trainer
-from .training.pacing import Backlog, choose_pace, full_pace
+from .training.pacing import Backlog, Pace, choose_pace, full_pace
 from .training.problem import Problem, pose_problem
 from .training.schedule import Schedule
 from .training.trial import with_holds_set
 from .vocabulary import Keys, NoWordsError, Vocabulary
 from .weights import Weights
-from .word2vec import Word2VecOnly, set_aside
+from .word2vec import Word2VecLeftovers, Word2VecOnly, set_aside, spent_rates
 
 if TYPE_CHECKING:
     from distributed import Client
 
 
-class Glove(SaveLoad):
+class Glove(SaveLoad, Word2VecLeftovers):
     """GloVe word vectors (Pennington, Socher and Manning, 2014), used as `gensim.models.Word2Vec` is.
 
     Each setting is also an attribute, which may be changed between calls.
 
     Parameters
     ----------
-    sentences : iterable of token lists, or any Gensim corpus
-        Read once. Given this or `corpus_file`, the model builds its vocabulary and trains.
+    sentences : iterable of token lists, 2-D array of integers, or any Gensim corpus
+        Read once. Tokens are strings or integers. Given this or `corpus_file`, the model builds its vocabulary and
+        trains.
     corpus_file : path, URL, folder, or a list of them
         One document a line, compressed or not.
     vector_size : int, default 100, or the size of `pretrained`
         Dimensions of a vector.
     min_count : int, default 5, or 1 with a `dictionary`
         Drop words rarer than this.
+    seed : int or None, default 1
+        Seed of every random choice. None draws one, which the attribute then shows.
     dictionary : gensim.corpora.Dictionary, optional
         The words to keep, and the meaning of the ids in a bag-of-words corpus.
     pretrained : KeyedVectors, optional
@@ -117,8 +122,6 @@ class Glove(SaveLoad):
     >>> model.wv["computer"].shape
     (20,)
     """
-
-    hs = negative = 0  # Word2Vec's output layers, which GloVe lacks; scripts test these before reading them
 
     _scanned: AnyText | None  # between scan_vocab and prepare_vocab
     _texts: list[AnyText]  # what build_vocab read, until it is counted
@@ -165,7 +168,7 @@ class Glove(SaveLoad):
         min_alpha: float | None = TrainingSettings.min_alpha,
         mu: float = TrainingSettings.mu,
         accumulate: bool = TrainingSettings.accumulate,
-        seed: int = TrainingSettings.seed,
+        seed: int | None = TrainingSettings.seed,
         column: str | None = ReadingSettings.column,
         lowercase: bool = ReadingSettings.lowercase,
         tokenize: bool | Tokenizer = ReadingSettings.tokenize,
@@ -185,7 +188,7 @@ class Glove(SaveLoad):
             vector_size = WeightSettings.vector_size if pretrained is None else pretrained.vector_size
 
         self.column, self.lowercase, self.tokenize, self.ordered = column, lowercase, tokenize, ordered
-        self.encoding, self.seed = encoding, seed
+        self.encoding, self.seed = encoding, seed_or_random(seed)
         self.min_count = self.effective_min_count = vocabulary.default_min_count(min_count, dictionary)
         self.max_vocab_size, self.max_final_vocab, self.sorted_vocab = max_vocab_size, max_final_vocab, sorted_vocab
         self.window, self.symmetric, self.distance_weighting = window, symmetric, distance_weighting
@@ -201,10 +204,11 @@ class Glove(SaveLoad):
 
         self.dictionary, self.comment, self.compute_loss = dictionary, comment, compute_loss
         self._pretrained = pretrained
-        self.raw_vocab: Mapping[str, int] = {}
+        self.raw_vocab: Mapping[Token, int] = {}
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.timings: dict[str, float] = {}
+        Settings.of(vars(self))  # with none of the lenience that `_settings` has for later changes
         self._start_in_this_process(client)
         self._forget()
         self._fit_resources()
@@ -256,7 +260,7 @@ class Glove(SaveLoad):
         ----------
         matrix : square matrix, Counts, or the path of saved Counts
             A matrix is sparse or dense, finite and not negative, and may be in any unit.
-        keys : list of str, or mapping
+        keys : list of str or int, or mapping
             For a matrix, the word of each row; or a mapping between words and row numbers.
         callbacks, **settings
             As for `Glove`.
@@ -286,7 +290,7 @@ class Glove(SaveLoad):
 
     @classmethod
     def from_parameters(
-        cls, words: Mapping[str, int], vectors: np.ndarray, biases: np.ndarray, **settings: Any
+        cls, words: Mapping[Token, int], vectors: np.ndarray, biases: np.ndarray, **settings: Any
     ) -> Self:
         """Make a model of another GloVe trainer's parameters, ready to train further.
 
@@ -309,7 +313,7 @@ class Glove(SaveLoad):
         >>> Glove.from_parameters({"tea": 7}, np.array([[[1, 0]], [[2, 5]]]), np.zeros((2, 1))).wv["tea"].tolist()
         [3.0, 5.0]
         """
-        vocabulary.check_keys(words)
+        words = vocabulary.checked_counts(words)
         settings.update(vector_size=np.shape(vectors)[-1], tied=False)
         model = cls(**settings)
         model._set_vocabulary(Vocabulary.from_counts(words))
@@ -360,7 +364,7 @@ class Glove(SaveLoad):
 
     def build_vocab_from_freq(
         self,
-        word_freq: Mapping[str, int],
+        word_freq: Mapping[Token, int],
         keep_raw_vocab: bool = False,
         corpus_count: int | None = None,
         trim_rule: TrimRule | None = None,
@@ -384,7 +388,7 @@ class Glove(SaveLoad):
         >>> model.wv.index_to_key
         ['tea']
         """
-        vocabulary.check_keys(word_freq)
+        word_freq = vocabulary.checked_counts(word_freq)
         self.raw_vocab, self.corpus_count, self._scanned = word_freq, corpus_count or 0, None
         self.prepare_vocab(update, keep_raw_vocab, trim_rule)
 
@@ -452,7 +456,7 @@ class Glove(SaveLoad):
         """
         self._check_update(update)
         tally, min_count, sample = self.raw_vocab, min_count or self.min_count, sample or self.sample
-        settings = Settings.of(vars(self) | {"min_count": min_count, "sample": sample})
+        settings = self._settings(min_count=min_count, sample=sample)
         selection = vocabulary.select_words(tally, settings.vocabulary, self.dictionary, trim_rule)
         report = vocabulary.report_selection(selection, tally, settings.counting)
         if dry_run:
@@ -514,7 +518,7 @@ class Glove(SaveLoad):
         >>> model.build_cooccurrence()
         Counts(3 x 3, symmetric)
         """
-        projection.check_fit(self._require_weights(), self.wv)
+        self._adopt_words()
         settings, words = self._settings(), Vocabulary.of(self.wv)
         has_corpus = corpus_iterable is not None or corpus_file is not None
         texts = self._texts if self._texts and not has_corpus else [self._read(corpus_iterable, corpus_file)]
@@ -550,7 +554,7 @@ class Glove(SaveLoad):
         corpus_iterable, corpus_file : optional
             As for `Glove`. Without one, train on the counts so far and on any text that `build_vocab` has read since.
         epochs, start_alpha, end_alpha, accumulate : optional
-            For this call, in place of the settings `epochs`, `alpha`, `min_alpha` and `accumulate`.
+            In place of the settings `epochs`, `alpha`, `min_alpha` and `accumulate`. As in Word2Vec, `epochs` stays.
         callbacks : sequence of gensim.models.callbacks.CallbackAny2Vec
         total_examples, total_words, word_count, queue_factor, report_delay, compute_loss
             Accepted for Word2Vec's sake.
@@ -558,7 +562,8 @@ class Glove(SaveLoad):
         Returns
         -------
         effective, raw : int
-            The tokens that were counted and that were read, each times the epochs.
+            The tokens that were counted and that were read, each times the epochs. A batch with no pair of known
+            words changes no vector, and the first number is then 0.
 
         Examples
         --------
@@ -567,21 +572,30 @@ class Glove(SaveLoad):
         (6, 8)
         """
         started, has_corpus = time.perf_counter(), corpus_iterable is not None or corpus_file is not None
-        projection.check_fit(self._require_weights(), self.wv)
+        self._adopt_words()
         if self.checkpoint_dir is not None and is_format_1(self.checkpoint_dir, self.train_count):
             self._go_on_as_in_format_1()
         schedule = Schedule.of(self._settings().training, epochs, start_alpha, end_alpha)
         kept = self._counts_to_keep(has_corpus, accumulate)
         texts = [self._read(corpus_iterable, corpus_file)] if has_corpus else self._texts
+        if has_corpus and not texts[0].tally.tokens and not self._may_be_used_up(corpus_iterable):
+            return 0, 0
+        if start_alpha is None and self.alpha <= 0:
+            warnings.warn(f"alpha is no longer above 0, so training uses {schedule.start_alpha}", stacklevel=2)
 
+        self.epochs = schedule.epochs
         has_schedule = (epochs, start_alpha, end_alpha) != (None, None, None)
         job = self._interrupted_job(texts, schedule if has_schedule else None) or self._new_job(texts, kept, schedule)
         with self._open_checkpoint(job) as checkpoint:
             counts = self._counts_after(job.update, job.pace.is_whole, checkpoint)
+            is_idle = has_corpus and self._is_pairless_batch(job.update, counts)
+            if is_idle:
+                job = replace(job, pace=Pace(0, False, self._backlog))
             with self._timed("cells"):
                 weights, objective = self._require_weights(), job.settings.objective
                 problem = pose_problem(counts, weights, job.pace, objective, self._fit_resources())
-            self._set_counts(counts, has_corpus)  # only now that they have proved trainable
+            if not is_idle or job.update.base is not None:
+                self._set_counts(counts, has_corpus)  # only now that they have proved trainable
             with self._timed("train"):
                 self._fit(job, problem, checkpoint, callbacks or ())
 
@@ -589,7 +603,7 @@ class Glove(SaveLoad):
         self.total_train_time += (seconds := time.perf_counter() - started)
         self.add_lifecycle_event("train", msg=f"{job.schedule.epochs} epochs took {seconds:.1f}s")
         raw = sum(text.tally.tokens for text in texts) if has_corpus else counts.origin.tokens
-        effective = raw * counts.origin.counted_tokens // max(counts.origin.tokens, 1)
+        effective = 0 if is_idle else raw * counts.origin.counted_tokens // max(counts.origin.tokens, 1)
         return effective * job.schedule.epochs, raw * job.schedule.epochs
 
     def get_latest_training_loss(self) -> float:
@@ -607,6 +621,31 @@ class Glove(SaveLoad):
         True
         """
         return self.running_training_loss
+
+    def predict_output_word(
+        self, context_words_list: Iterable[Token], topn: int = 10
+    ) -> list[tuple[Token, float]] | None:
+        """Rank words by how often the model expects them with the given ones.
+
+        Parameters
+        ----------
+        context_words_list : list of str or int
+            Unknown words are skipped.
+        topn : int
+            How many words to return.
+
+        Returns
+        -------
+        list of (word, probability), or None if no given word is known
+            The likeliest first. The given words themselves have probability 0.
+
+        Examples
+        --------
+        >>> model = Glove([["tea", "milk"]] * 50 + [["nails", "hammer"]] * 50 + [["tea", "nails"]])
+        >>> [word for word, probability in model.predict_output_word(["tea"], topn=1)]
+        ['milk']
+        """
+        return prediction.predict_words(self._require_weights(), self.wv, context_words_list, topn)
 
     # What a model holds.
 
@@ -652,20 +691,6 @@ class Glove(SaveLoad):
         if self._pretrained is None:
             raise ValueError("this model has no pretrained vectors: none were given or saved; use its wv")
         return fine_tuning.merged(self._pretrained, self.wv)
-
-    def init_sims(self, replace: bool = False) -> None:
-        """Compute the lengths of the vectors. Gensim has deprecated this, but many scripts still call it.
-
-        Parameters
-        ----------
-        replace : bool
-            Scale each vector to length 1, too.
-
-        Examples
-        --------
-        >>> Glove([["tea", "with", "milk"]], min_count=1).init_sims()
-        """
-        self.wv.init_sims(replace=replace)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Estimate what must stay in memory during training. Counts and cells can wait on disk, so are left out.
@@ -809,8 +834,8 @@ class Glove(SaveLoad):
         self._needs_text = False  # whether there are words whose text the model neither holds nor has counted
         self._texts = []
 
-    def _settings(self) -> Settings:
-        return Settings.of(vars(self))
+    def _settings(self, **changes: Any) -> Settings:
+        return Settings.of(vars(self) | spent_rates(self.alpha, self.min_alpha) | changes)
 
     def _empty_weights(self) -> Weights:
         settings = self._settings()
@@ -829,6 +854,7 @@ class Glove(SaveLoad):
 
     def _set_vocabulary(self, words: Vocabulary) -> None:
         fine_tuning.check_pretrained(self._pretrained, self.vector_size)
+        subword_vectors.check_spelling(words.keys, self._settings().weights)
         weights = self._empty_weights()
         self._fit_resources(len(words), weights)
         found = self._look_up(words.keys)
@@ -837,8 +863,8 @@ class Glove(SaveLoad):
         self.weights, self._projection = weights, scaling
         self._add_rows(words, found)
 
-    def _extend_vocabulary(self, tally: Mapping[str, int], chosen: Mapping[str, int]) -> None:
-        projection.check_fit(self._require_weights(), self.wv)
+    def _extend_vocabulary(self, tally: Mapping[Token, int], chosen: Mapping[Token, int]) -> None:
+        self._adopt_words()
         known = Vocabulary.of(self.wv)
         words = known.extended(tally, chosen)
         self._fit_resources(len(words))
@@ -848,12 +874,12 @@ class Glove(SaveLoad):
         self._add_rows(words, found)
         self._vocabulary_grows = True
 
-    def _look_up(self, keys: list[str]) -> np.ndarray | None:
+    def _look_up(self, keys: list[Token]) -> np.ndarray | None:
         return None if self._pretrained is None or not keys else fine_tuning.look_up(keys, self._pretrained)
 
     def _add_rows(self, words: Vocabulary, found: np.ndarray | None) -> None:
-        """Give weights to the `words` after those in `wv`, starting from any pretrained vectors `found` for them."""
-        wv, known, settings = self.wv, len(self.wv), self._settings()
+        """Give weights to the `words` that have none, starting from any pretrained vectors `found` for them."""
+        wv, known, settings = self.wv, self._require_weights().words, self._settings()
         wv.index_to_key, wv.key_to_index, wv.expandos["count"] = words.keys, words.rows, words.counts
         wv.allocate_vecattrs()
         if 1 < len(wv.vectors_lockf) == known:  # one lock a word: new words must not inherit those of the first rows
@@ -889,6 +915,19 @@ class Glove(SaveLoad):
         self.wv.norms = None
         if isinstance(self.wv, FastTextKeyedVectors):
             self.wv.vectors_vocab = subword_vectors.own_vectors(self.wv, rows)
+
+    def _adopt_words(self) -> None:
+        """Give weights to any words that the user has put at the end of `wv`. Their vectors then count as edits."""
+        weights, vectors = self._require_weights(), self.wv.vectors
+        is_own = hasattr(self.wv, "vectors_lockf")  # unlike vectors from a file
+        if is_own and len(self.wv) > weights.words and vectors.shape == (len(self.wv), weights.vector_size):
+            words = Vocabulary.of(self.wv)
+            if self.counts is not None and list(self.counts.words) == words.keys[: weights.words]:
+                self.counts = self.counts.with_words(words.word_counts())
+            self._add_rows(words, None)
+            self.wv.vectors = vectors
+            self._adopt_edits()
+        projection.check_fit(self._require_weights(), self.wv)
 
     def _adopt_edits(self) -> None:
         """Make the weights follow any vectors that the user has written into `wv`."""
@@ -943,6 +982,18 @@ class Glove(SaveLoad):
         extras: dict[str, Any] = {"dictionary": self.dictionary, "trim_rule": trim_rule, "client": self._client}
         with self._timed("read"):
             return read_text(sentences, corpus_file, self._settings(), self._fit_resources(), **extras)
+
+    def _may_be_used_up(self, corpus: Corpus | None) -> bool:
+        """Whether a corpus that gave nothing could be a generator that was read before, and not an empty batch."""
+        is_container = isinstance(corpus, Sequence | np.ndarray)
+        return isinstance(corpus, Iterator) or (bool(self._texts) and corpus is not None and not is_container)
+
+    def _is_pairless_batch(self, update: Update, counts: Counts) -> bool:
+        """Whether a corpus has nothing to teach. If it is all that the model will get, that is an error instead."""
+        tally = update.texts[0].tally
+        if not self.train_count and tally.tokens >= self.corpus_total_words:
+            return False
+        return update.words.frequencies_in(tally.counts).sum() < 2 or not counts.has_at_least(1)
 
     def _counts_to_keep(self, has_corpus: bool, accumulate: bool | None) -> Counts | None:
         """The counts that a `train` call starts from. Raises RuntimeError if it could not do what is asked."""

@@ -10,6 +10,7 @@ import math
 import numbers
 import os
 import re
+import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from types import MappingProxyType
@@ -92,9 +93,13 @@ class Setting:
         if self.most < math.inf:
             problem += f" and at most {self.most}"
         problem += f", got {value!r}"
-        if isinstance(value, bool) or not isinstance(value, numbers.Integral if whole else numbers.Real):
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise TypeError(problem)
         number = int(value) if isinstance(value, numbers.Integral) else float(value)
+        if whole and isinstance(number, float):  # a search over settings gives 5.0 for 5
+            if not number.is_integer():
+                raise TypeError(problem)
+            number = int(number)
         if not (math.isfinite(number) and self.least <= number <= self.most) or (self.positive and not number):
             raise ValueError(problem)
         return number
@@ -307,6 +312,11 @@ def document_settings(documented: Callable[..., object]) -> None:
             entries.append(f"{name} : {kind}, default {SETTINGS[name].default!r}")
             entries.append(f"    {meaning[0].upper()}{meaning[1:]}.")
     documented.__doc__ = docstring.replace("{settings}", "\n".join(entries))
+
+
+def seed_or_random(seed: int | None) -> int:
+    """As in Word2Vec, None asks for other results on each run."""
+    return secrets.randbits(32) if seed is None else seed
 
 
 def parse_size(size: int | str | None) -> int | None:

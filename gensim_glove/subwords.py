@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix, diags
 from scipy.sparse.linalg import LinearOperator, cg
 
 from ._runtime.rows import dots, one_blas_thread, unit_rows
+from .corpus.tokens import Token
 from .settings import WeightSettings
 
 _RIDGE = 0.05  # for a frequent word
@@ -29,6 +30,12 @@ def empty_vectors(settings: WeightSettings) -> KeyedVectors:
     return wv
 
 
+def check_spelling(keys: list[Token], settings: WeightSettings) -> None:
+    """Raise ValueError if n-grams could only be digits. Integers among strings are hashed as digits, as Gensim does."""
+    if buckets(settings) and keys and not any(isinstance(key, str) for key in keys):
+        raise ValueError("subwords=True guesses from spelling, which integer tokens lack; leave it out")
+
+
 def buckets(settings: WeightSettings) -> int:
     """How many n-gram vectors there are. As in FastText, a `max_n` under `min_n` means none."""
     return settings.bucket if settings.subwords and settings.max_n >= settings.min_n else 0
@@ -42,7 +49,7 @@ def bytes_needed(words: int, settings: WeightSettings) -> int:
     return 4 * settings.vector_size * (buckets(settings) + 2 * used + 6 * words)
 
 
-def ngrams_of(keys: list[str], wv: FastTextKeyedVectors) -> list[np.ndarray]:
+def ngrams_of(keys: list[Token], wv: FastTextKeyedVectors) -> list[np.ndarray]:
     """The buckets of each word's n-grams, as in `wv.buckets_word`."""
     if not wv.bucket:
         return [np.empty(0, np.uint32)] * len(keys)

@@ -11,12 +11,13 @@ from gensim.utils import keep_vocab_item
 
 from .corpus import TrimRule, WordsById
 from .corpus.bags import words_by_id
+from .corpus.tokens import Token, is_integer_type, plain_token
 from .settings import CountingSettings, VocabularySettings
 
 logger = logging.getLogger(__name__)
 
 #: The words of a matrix's rows: in order, or as a mapping from words to row numbers or from row numbers to words.
-Keys = Iterable[str] | Mapping[str, int] | Mapping[int, str]
+Keys = Iterable[Token] | Mapping[Token, int] | Mapping[int, Token]
 
 _SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
 _SAMPLE_ABOVE_MEDIAN = 4  # subsampling all words alike would only lose evidence
@@ -31,12 +32,12 @@ class NoWordsError(ValueError, RuntimeError):
 class Vocabulary:
     """The words that have rows."""
 
-    keys: list[str]  # of each row
+    keys: list[Token]  # of each row
     counts: np.ndarray  # of each row's word
-    rows: Mapping[str, int]  # of each token; a user may have given a row a second name
+    rows: Mapping[Token, int]  # of each token; a user may have given a row a second name
 
     @classmethod
-    def from_counts(cls, counts: Mapping[str, int]) -> Self:
+    def from_counts(cls, counts: Mapping[Token, int]) -> Self:
         """Rows in the order of `counts`."""
         return cls(list(counts), np.array(list(counts.values()), np.int64), {word: n for n, word in enumerate(counts)})
 
@@ -55,14 +56,14 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def word_counts(self) -> dict[str, int]:
+    def word_counts(self) -> dict[Token, int]:
         """Each word with its count, in row order."""
         counts = dict(zip(self.keys, self.counts.tolist(), strict=True))
         if len(counts) < len(self):
-            check_keys(self.keys)
+            checked_keys(self.keys)
         return counts
 
-    def frequencies_in(self, tally: Mapping[str, int]) -> np.ndarray:
+    def frequencies_in(self, tally: Mapping[Token, int]) -> np.ndarray:
         """How often each row's word occurs in a tally."""
         shared = tally.keys() & self.rows.keys()
         frequencies = np.zeros(len(self), np.int64)
@@ -70,7 +71,7 @@ class Vocabulary:
         np.add.at(frequencies, rows, np.fromiter(map(tally.__getitem__, shared), np.int64, len(shared)))
         return frequencies
 
-    def extended(self, tally: Mapping[str, int], chosen: Mapping[str, int]) -> "Vocabulary":
+    def extended(self, tally: Mapping[Token, int], chosen: Mapping[Token, int]) -> "Vocabulary":
         """With the counts of `tally` added, and rows at the end for the `chosen` words that have none."""
         new = {word: count for word, count in chosen.items() if word not in self.rows}
         counts = np.concatenate([self.counts + self.frequencies_in(tally), np.array(list(new.values()), np.int64)])
@@ -81,7 +82,7 @@ class Vocabulary:
 class Selection(NamedTuple):
     """The words chosen from a tally."""
 
-    counts: dict[str, int]  # in row order
+    counts: dict[Token, int]  # in row order
     min_count: int  # as raised by max_final_vocab
 
 
@@ -93,7 +94,7 @@ def default_min_count(min_count: int | None, dictionary: WordsById | None) -> in
 
 
 def select_words(
-    tally: Mapping[str, int], settings: VocabularySettings, dictionary: WordsById | None, trim_rule: TrimRule | None
+    tally: Mapping[Token, int], settings: VocabularySettings, dictionary: WordsById | None, trim_rule: TrimRule | None
 ) -> Selection:
     """The words, of `dictionary` if there is one, that pass `min_count`, `max_final_vocab` and `trim_rule`."""
     floor = settings.min_count
@@ -112,7 +113,7 @@ def select_words(
     return Selection({word: tally[word] for word in kept}, floor)
 
 
-def check_selection(selection: Selection, tally: Mapping[str, int]) -> None:
+def check_selection(selection: Selection, tally: Mapping[Token, int]) -> None:
     """Raise NoWordsError, saying why, if no word was chosen."""
     if selection.counts:
         return
@@ -123,10 +124,13 @@ def check_selection(selection: Selection, tally: Mapping[str, int]) -> None:
         raise NoWordsError(
             f"no word occurs min_count={floor} times (the commonest occurs {most}); lower min_count or add text"
         )
-    raise NoWordsError(f"the dictionary or trim_rule leaves no word that passes min_count={floor}")
+    problem = f"the dictionary or trim_rule leaves no word that passes min_count={floor}"
+    if not any(isinstance(word, str) for word in tally):
+        problem += "; integer tokens are words, not ids in a dictionary"
+    raise NoWordsError(problem)
 
 
-def report_selection(selection: Selection, tally: Mapping[str, int], settings: CountingSettings) -> dict[str, int]:
+def report_selection(selection: Selection, tally: Mapping[Token, int], settings: CountingSettings) -> dict[str, int]:
     """The figures that Word2Vec's `prepare_vocab` returns."""
     counts = np.array(list(selection.counts.values()), np.int64)
     keep = keep_chances(counts, settings)
@@ -149,33 +153,38 @@ def keep_chances(counts: np.ndarray, settings: CountingSettings) -> np.ndarray:
     return np.asarray(np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1))))
 
 
-def check_keys(keys: Iterable[object]) -> None:
-    """Raise unless `keys` are distinct strings."""
-    seen = set()
-    for key in keys:
-        if not isinstance(key, str):
-            raise TypeError(f"keys must be strings, got {key!r}; convert them with str()")
+def checked_keys(keys: Iterable[object]) -> list[Token]:
+    """`keys` as Python's own strings and integers. Raises unless they are distinct."""
+    seen: dict[Token, None] = {}
+    for key in (plain_token(key, "keys") for key in keys):
         if key in seen:
             raise ValueError(f"the key {key!r} appears twice; give each row its own key")
-        seen.add(key)
+        seen[key] = None
+    return list(seen)
 
 
-def keys_in_order(keys: Keys) -> list[str]:
+def checked_counts(counts: Mapping[Token, int]) -> dict[Token, int]:
+    """A copy of a user's word counts, with `checked_keys`."""
+    return dict(zip(checked_keys(counts), counts.values(), strict=True))
+
+
+def keys_in_order(keys: Keys) -> list[Token]:
     """The word of each row, however the user gave them."""
-    if isinstance(keys, KeysView) and _are_row_numbers(getattr(keys, "mapping", {}).values()):
-        keys = getattr(keys, "mapping", keys)  # vocabulary_.keys() is not in row order either
-    if isinstance(keys, Mapping):
-        ordered = _keys_of_mapping(keys)
-    elif isinstance(keys, Set) and not isinstance(keys, KeysView):
+    rows = getattr(keys, "mapping", None) if isinstance(keys, KeysView) else None
+    if rows and _are_row_numbers(rows.values()):
+        return checked_keys(sorted(keys, key=rows.__getitem__))  # vocabulary_.keys() is not in row order either
+    if isinstance(keys, Set) and not isinstance(keys, KeysView):
         raise TypeError("keys is a set, which has no order; pass a list with the word of each row")
-    else:
-        ordered = list(keys)
-    check_keys(ordered)
-    return list(map(str, ordered))
+    return checked_keys(_keys_of_mapping(keys) if isinstance(keys, Mapping) else keys)
 
 
 def _keys_of_mapping(mapping: Mapping[Any, Any]) -> list[Any]:
     if _are_row_numbers(mapping.keys()):
+        if all(is_integer_type(type(value)) for value in mapping.values()) and list(mapping) != list(mapping.values()):
+            raise ValueError(
+                "keys maps integers to integers, so either side could be the words; "
+                "pass a list with the word of each row, such as wv.index_to_key or list(counts.words)"
+            )
         return [mapping[row] for row in range(len(mapping))]
     if _are_row_numbers(mapping.values()):
         return sorted(mapping, key=mapping.__getitem__)

@@ -1,11 +1,14 @@
-"""The keywords of Word2Vec that mean nothing to GloVe, but that scripts pass."""
+"""The keywords, attributes and habits of Word2Vec that mean nothing to GloVe, but that scripts have."""
 
 import difflib
+import numbers
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
 
-from .settings import SETTINGS
+from gensim.models import KeyedVectors
+
+from .settings import SETTINGS, TrainingSettings
 
 _RENAMED = {"size": "vector_size", "iter": "epochs"}  # Gensim 3's names
 _NOT_KEPT = ("hs", "negative", "hashfxn")
@@ -23,6 +26,59 @@ class Word2VecOnly(TypedDict, total=False):
     batch_words: int
     null_word: int
     shrink_windows: bool
+
+
+class Word2VecLeftovers:
+    """What scripts read or call on a Word2Vec, and a GloVe model has no use for."""
+
+    wv: KeyedVectors
+
+    hs = negative = 0  # output layers, which GloVe lacks; scripts test these before reading them
+    sg, ns_exponent, cbow_mean, batch_words, null_word, shrink_windows = 0, 0.75, 1, 10_000, 0, True
+
+    @property
+    def layer1_size(self) -> int:
+        """Word2Vec's other name for the size of a vector."""
+        return int(self.wv.vector_size)
+
+    def prepare_weights(self, update: bool = False) -> None:
+        """Do nothing: `prepare_vocab` has given the words their weights.
+
+        Parameters
+        ----------
+        update : bool
+            Accepted for Word2Vec's sake.
+
+        Examples
+        --------
+        >>> from gensim_glove import Glove
+        >>> Glove().prepare_weights()
+        """
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Compute the lengths of the vectors. Gensim has deprecated this, but many scripts still call it.
+
+        Parameters
+        ----------
+        replace : bool
+            Scale each vector to length 1, too.
+
+        Examples
+        --------
+        >>> from gensim_glove import Glove
+        >>> Glove([["tea", "with", "milk"]], min_count=1).init_sims()
+        """
+        self.wv.init_sims(replace=replace)
+
+
+def spent_rates(alpha: object, min_alpha: object) -> dict[str, float | None]:
+    """Stand-ins for rates that a script has lowered too far, as the loop `model.alpha -= 0.002` of tutorials does."""
+    lowest, rates = TrainingSettings.min_alpha, {}
+    if isinstance(alpha, numbers.Real) and alpha <= 0:
+        rates["alpha"] = lowest
+    if isinstance(min_alpha, numbers.Real) and min_alpha < 0:
+        rates["min_alpha"] = lowest
+    return rates
 
 
 def set_aside(keywords: Mapping[str, Any]) -> dict[str, Any]:

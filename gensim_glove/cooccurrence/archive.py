@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import lzma
+import operator
 import threading
 import tokenize
 import zipfile
@@ -27,9 +28,9 @@ _DAMAGE = (
 
 
 def write_archive(file: IO[bytes], header: dict[str, Any], arrays: Iterable[tuple[str, np.ndarray]]) -> None:
-    """Write named arrays one at a time."""
+    """Write named arrays one at a time. The header may hold NumPy's integers."""
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_HEADER, json.dumps({"format": FORMAT_VERSION} | header))
+        archive.writestr(_HEADER, json.dumps({"format": FORMAT_VERSION} | header, default=operator.index))
         for name, array in arrays:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array)

@@ -9,8 +9,9 @@ from scipy.sparse import csr_matrix
 
 from .._runtime.spilling import Held
 from ..corpus.ledger import Ledger
+from ..corpus.tokens import Token
 from ..settings import COUNTING, CountingSettings, Settings
-from ..vocabulary import check_keys, keep_chances
+from ..vocabulary import checked_keys, keep_chances
 from .archive import Archive, write_archive
 from .neighbours import neighbour_shape
 from .origin import Origin
@@ -26,11 +27,11 @@ _LEDGER_ARRAYS = ("documents", "words_then", "frequencies")
 class Contents(NamedTuple):
     """The arguments of `Counts`."""
 
-    words: dict[str, int]
+    words: dict[Token, int]
     stripes: Sequence[Stripe]
     symmetric: bool
     origin: Origin
-    contexts: Sequence[str] | None
+    contexts: Sequence[Token] | None
     neighbours: Sequence[Stripe] | None = None
 
 
@@ -40,7 +41,8 @@ def write_contents(file: IO[bytes], contents: Contents) -> None:
     header = {
         "stripes": len(contents.stripes),
         "neighbour_stripes": len(contents.neighbours or ()),
-        "words": contents.words,
+        "words": list(contents.words),  # not as the keys of an object, which JSON would turn into strings
+        "occurrences": list(contents.words.values()),
         "contexts": contents.contexts,
         "symmetric": contents.symmetric,
         "settings": origin.settings,
@@ -114,18 +116,19 @@ def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     of_this_text = frequencies.sum() == header["tokens"][0]
     keep = keep_chances(frequencies, CountingSettings(sample=sample, adaptive=False))
     is_raw = not sample or (of_this_text and (keep == 1).all())
-    return header | {"contexts": None, "raw": is_raw}
+    words = {"words": list(header["words"]), "occurrences": frequencies.tolist(), "contexts": None}
+    settings = header["settings"] and {"ordered": True} | header["settings"]  # a supplied matrix has none
+    return header | words | {"settings": settings, "raw": is_raw}
 
 
 def _checked(header: dict[str, Any], stripes: Sequence[Stripe], ledger: Ledger, waiting: Waiting) -> Contents:
     check_stripe_count(len(stripes))
-    frequencies = np.array(list(header["words"].values()), np.int64).reshape(len(header["words"]))
-    words = dict(zip(header["words"], frequencies.tolist(), strict=True))
-    check_keys(words)
-    check_keys(header["contexts"] or ())
+    frequencies = np.array(header["occurrences"], np.int64).reshape(len(header["words"]))
+    words = dict(zip(checked_keys(header["words"]), frequencies.tolist(), strict=True))
+    contexts = checked_keys(header["contexts"] or ())
     counted_tokens, tokens = map(int, header["tokens"])
     if len(ledger.frequencies) > len(words) or not 0 <= waiting.words_then <= len(words) or tokens < 0:
         raise ValueError("its record of the text does not fit its words")
     settings = Settings.of(header["settings"]).chosen(name for name in COUNTING if name in header["settings"])
     origin = Origin(settings, counted_tokens, tokens, bool(header["raw"]), ledger, waiting)
-    return Contents(words, stripes, bool(header["symmetric"]), origin, header["contexts"] or None)
+    return Contents(words, stripes, bool(header["symmetric"]), origin, contexts or None)

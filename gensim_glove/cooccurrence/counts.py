@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix, sparray, spmatrix
 
 from .._runtime.files import PathLike, real_path, replacing
 from .._runtime.resources import Resources
+from ..corpus.tokens import Token
 from ..vocabulary import Keys, Vocabulary, keys_in_order
 from .archive import Archive
 from .contents import STRIPE_ARRAYS, Contents, read_contents, unpickled_from_format_1, write_contents
@@ -45,11 +46,11 @@ class Counts:
 
     def __init__(
         self,
-        words: dict[str, int],
+        words: dict[Token, int],
         stripes: Sequence[Stripe],
         symmetric: bool,
         origin: Origin,
-        contexts: Sequence[str] | None = None,
+        contexts: Sequence[Token] | None = None,
         neighbours: Sequence[Stripe] | None = None,
     ) -> None:
         self.words, self.stripes, self.symmetric, self.origin = words, stripes, symmetric, origin
@@ -66,11 +67,11 @@ class Counts:
         ----------
         matrix : sparse or dense matrix
             Finite, non-negative counts, in any unit.
-        keys : list of str, or mapping
+        keys : list of str or int, or mapping
             The word of each row; or a mapping between words and row numbers, such as scikit-learn's `vocabulary_`.
         frequencies : iterable of int, optional
             How often each row's word occurs. By default the row sums stand in.
-        contexts : list of str, or mapping, optional
+        contexts : list of str or int, or mapping, optional
             The keys of the columns, if they are not those of the rows.
 
         Returns
@@ -94,7 +95,7 @@ class Counts:
         return cls(words, stripes, (checked != checked.T).nnz == 0, Origin({}, tokens, tokens))
 
     @property
-    def contexts(self) -> Sequence[str]:
+    def contexts(self) -> Sequence[Token]:
         """The key of each column. In counts of text these are the words."""
         return list(self.words) if self._contexts is None else self._contexts
 
@@ -220,7 +221,7 @@ class Counts:
                 raise ValueError(f"these counts were made with {name}={value}; count again to use {asked[name]}")
         return asked | self.settings | {"symmetric": self.symmetric}
 
-    def with_words(self, words: dict[str, int]) -> "Counts":
+    def with_words(self, words: dict[Token, int]) -> "Counts":
         """The same counts under a vocabulary that has been renamed, or has grown at its end."""
         return Counts(words, self.stripes, self.symmetric, self.origin, self._contexts, self._neighbours)
 

@@ -4,6 +4,8 @@ Column 2r counts word r before the row's word, and column 2r + 1 after it. The c
 that a vocabulary which grows only adds columns.
 """
 
+from ..corpus.tokens import Token
+
 COMMON_WORDS = 1000
 
 
@@ -12,6 +14,6 @@ def neighbour_shape(words: int) -> tuple[int, int]:
     return words, 2 * min(words, COMMON_WORDS)
 
 
-def neighbour_keys(words: list[str]) -> list[str]:
+def neighbour_keys(words: list[Token]) -> list[str]:
     """The keys of the columns, where an underscore stands for the row's word."""
     return [key for word in words[:COMMON_WORDS] for key in (f"{word} _", f"_ {word}")]

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_matrix, csr_matrix, issparse
 
+from ..corpus.tokens import Token
 from .stripes import check_structure
 
 
-def checked_matrix(matrix: Any, rows: Sequence[str], columns: Sequence[str]) -> csr_matrix:
+def checked_matrix(matrix: Any, rows: Sequence[Token], columns: Sequence[Token]) -> csr_matrix:
     """A float32 copy of a sparse or dense matrix, with sorted, distinct, positive cells."""
     _check_labels(matrix, rows, columns)
     matrix = matrix if issparse(matrix) else np.asarray(matrix)
@@ -40,7 +41,7 @@ def checked_matrix(matrix: Any, rows: Sequence[str], columns: Sequence[str]) -> 
     return result
 
 
-def _check_labels(matrix: Any, rows: Sequence[str], columns: Sequence[str]) -> None:
+def _check_labels(matrix: Any, rows: Sequence[Token], columns: Sequence[Token]) -> None:
     """A DataFrame names its rows and columns, and must not contradict the keys."""
     if hasattr(matrix, "columns") and hasattr(matrix, "index"):
         for labels, keys in (list(matrix.index), rows), (list(matrix.columns), columns):

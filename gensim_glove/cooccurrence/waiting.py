@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import coo_matrix, csr_matrix
 
 from .._runtime.spilling import SpillStore
+from ..corpus.tokens import Token
 
 PAIR = np.dtype([("first", "i4"), ("second", "i4"), ("count", "f4")])
 
@@ -49,7 +50,7 @@ class Waiting:
         stored = tuple(store.put(batch) for batch in batches if len(batch.pairs))
         return Waiting(self.batches + stored, self.words_then if self.batches else words)
 
-    def released(self, keys: Sequence[str], store: SpillStore) -> tuple[csr_matrix, "Waiting"]:
+    def released(self, keys: Sequence[Token], store: SpillStore) -> tuple[csr_matrix, "Waiting"]:
         """The counts of the pairs whose words are both among `keys` now, and what goes on waiting."""
         hashes = hash_words(keys[self.words_then :])
         order = np.argsort(hashes)
@@ -84,9 +85,11 @@ def to_batch(stripe: csr_matrix, rows: np.ndarray, known: int, hashes: np.ndarra
     return Batch(hashes, pairs)
 
 
-def hash_words(words: Iterable[str]) -> np.ndarray:
+def hash_words(words: Iterable[Token]) -> np.ndarray:
     """64 bits for each word. Saved counts hold these."""
-    digests = (hashlib.blake2b(word.encode("utf-8", "surrogatepass"), digest_size=8).digest() for word in words)
+    # No UTF-8 has the byte that starts an integer.
+    spellings = (word.encode("utf-8", "surrogatepass") if isinstance(word, str) else b"\xff%d" % word for word in words)
+    digests = (hashlib.blake2b(spelling, digest_size=8).digest() for spelling in spellings)
     return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
 
 

@@ -10,9 +10,10 @@ from gensim.corpora import Dictionary, HashDictionary
 from gensim.utils import to_unicode
 
 from ..settings import ReadingSettings
+from .tokens import Token, plain_token
 
 #: A `gensim.corpora.Dictionary`, or any other mapping from ids to words.
-WordsById = Mapping[int, str]
+WordsById = Mapping[int, Token]
 
 MAX_BAG_TOKENS = 10**7
 
@@ -33,14 +34,15 @@ def check_dictionary(dictionary: object) -> None:
         raise TypeError(f"dictionary must be a Gensim Dictionary or map ids to words, got {type(dictionary).__name__}")
 
 
-def words_by_id(dictionary: WordsById) -> dict[int, str]:
-    """The words of a dictionary, as strings."""
+def words_by_id(dictionary: WordsById) -> dict[int, Token]:
+    """The words of a dictionary, as strings or integers."""
     check_dictionary(dictionary)
     if isinstance(dictionary, Dictionary):
         return {number: word for word, number in dictionary.token2id.items()}
-    if not all(isinstance(word, str | bytes) for word in dictionary.values()):
+    if any(isinstance(number, str | bytes) for number in dictionary):
         raise TypeError("dictionary must map ids to words, not words to ids; pass the Dictionary itself")
-    return {number: to_unicode(word) for number, word in dictionary.items()}
+    decoded = {number: to_unicode(word) if isinstance(word, bytes) else word for number, word in dictionary.items()}
+    return {number: plain_token(word, "the dictionary's words") for number, word in decoded.items()}
 
 
 def is_bag(document: list[Any]) -> bool:
@@ -49,14 +51,14 @@ def is_bag(document: list[Any]) -> bool:
     return isinstance(first, tuple | list) and len(first) == 2 and not isinstance(first[1], str)
 
 
-def unpack_bags(bags: Iterable[list[Any]], words: dict[int, str], settings: ReadingSettings) -> Iterator[list[str]]:
+def unpack_bags(bags: Iterable[list[Any]], words: dict[int, Token], settings: ReadingSettings) -> Iterator[list[Token]]:
     """Write each bag out in random order, so that a window over it is a fair sample of the whole document.
 
     Fractions of a token are rounded at random; but upwards in a word's first `min_count` bags, so that none drops out.
     """
     parsed = (_parse(bag, number, words) for number, bag in enumerate(bags))
     first = _take_first(parsed)
-    unit, random, met = _unit_of(first), np.random.default_rng(settings.seed), Counter[str]()
+    unit, random, met = _unit_of(first), np.random.default_rng(settings.seed), Counter[Token]()
     for number, (spellings, counts) in enumerate(itertools.chain(first, parsed)):
         if unit and counts.any():
             counts = counts / max(unit, counts.mean() / _MOST_TOKENS_PER_WEIGHT)
@@ -69,7 +71,7 @@ def unpack_bags(bags: Iterable[list[Any]], words: dict[int, str], settings: Read
         yield random.permutation(spellings.repeat(counts.astype(np.int64))).tolist()
 
 
-def _parse(bag: list[Any], number: int, words: dict[int, str]) -> _Bag:
+def _parse(bag: list[Any], number: int, words: dict[int, Token]) -> _Bag:
     try:
         pairs = sorted(bag)
         spellings = np.array([words[word_id] for word_id, _ in pairs], dtype=object)

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
+from .tokens import Token
 
 END = -1  # follows the last token of each document
 
@@ -19,10 +20,10 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 class Chunk(NamedTuple):
     """A stretch of a corpus, numbered by its own word list. It may begin or end inside a document."""
 
-    words: list[str]  # in order of first appearance
+    words: list[Token]  # in order of first appearance
     ids: np.ndarray  # int32 positions in `words`, and END
     counts: np.ndarray  # occurrences of each word
-    hashes: np.ndarray  # of each word's spelling
+    hashes: np.ndarray  # of each word's spelling or value
     documents: int  # how many end here
 
     @property

@@ -5,13 +5,14 @@ import numpy as np
 from .._runtime.files import PathLike
 from .chunk import END, cut_documents
 from .text import Text
+from .tokens import Token
 
 
 def write_lines(text: Text, path: PathLike, line_tokens: int) -> None:
     """Write a document a line, or several lines if it has over `line_tokens`. Spaces in tokens become underscores."""
 
-    def spell(words: list[str], ids: np.ndarray) -> np.ndarray:
-        spellings = np.array(["_".join(word.split()) or "_" for word in words] + [END], dtype=object)
+    def spell(words: list[Token], ids: np.ndarray) -> np.ndarray:
+        spellings = np.array(["_".join(str(word).split()) or "_" for word in words] + [END], dtype=object)
         return np.asarray(spellings[ids])  # END is -1, so it picks itself
 
     pieces = (spell(chunk.words, chunk.ids) for chunk in text.chunks())

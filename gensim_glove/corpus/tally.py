@@ -10,16 +10,17 @@ import numpy as np
 from gensim.utils import prune_vocab
 
 from .chunk import END, Chunk
+from .tokens import Token, in_fixed_order
 
 #: Word2Vec's (word, count, min_count) -> gensim.utils.RULE_DISCARD, RULE_KEEP or RULE_DEFAULT.
-TrimRule = Callable[[str, int, int], int | None]
+TrimRule = Callable[[Token, int, int], int | None]
 
 
 class Tally:
     """Counts of words, pruned as Word2Vec prunes when there are over `max_words`; and of tokens and documents."""
 
     def __init__(self, max_words: int | None = None, trim_rule: TrimRule | None = None) -> None:
-        self.counts: dict[str, int] = {}
+        self.counts: dict[Token, int] = {}
         self.tokens = self.documents = 0
         self._max_words, self._trim_rule, self._floor = max_words, trim_rule, 1
 
@@ -46,11 +47,15 @@ class Tally:
         other.counts = dict(self.counts)
         return other
 
+    def sort(self) -> None:
+        """Forget in which order the words first came, which otherwise decides between those of equal count."""
+        self.counts = {word: self.counts[word] for word in in_fixed_order(self.counts)}
+
     def finish(self) -> None:
         """Let go of the trim rule, which may not be picklable."""
         self._trim_rule = None
 
-    def _add_counts(self, words: Collection[str], additions: Iterable[int]) -> None:
+    def _add_counts(self, words: Collection[Token], additions: Iterable[int]) -> None:
         counts = self.counts
         sums = map(operator.add, map(counts.get, words, itertools.repeat(0)), additions)
         counts.update(zip(words, sums, strict=True))

@@ -4,9 +4,10 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+from .._runtime.hashing import fingerprint
 from .._runtime.resources import Resources
 from .chunk import Chunk
 from .signature import Signature, Signer
@@ -25,6 +26,7 @@ class Text:
     signature: Signature
     is_bag: bool
     stored_chunks: Sequence[Callable[[], Chunk]]
+    ordered: bool = True  # whether the order within a document can change its counts
 
     @classmethod
     def read(cls, chunks: Iterable[Chunk], tally: Tally, is_bag: bool, resources: Resources) -> Self:
@@ -45,9 +47,16 @@ class Text:
         """The corpus again, without touching its source."""
         return (stored() for stored in self.stored_chunks)
 
+    def unordered(self) -> Self:
+        """The same text, to be recognised in whatever order each document has its tokens."""
+        signer = Signer(ordered=False)
+        for chunk in self.chunks():
+            signer.add_chunk(chunk)
+        return replace(self, signature=signer.signature(), ordered=False)
+
     def digest(self) -> str:
         """A hash of the content, in its order."""
-        return digest_chunks(self.chunks())
+        return digest_chunks(self.chunks()) if self.ordered else fingerprint(*self.signature)
 
 
 def digest_chunks(chunks: Iterable[Chunk]) -> str:

@@ -1,7 +1,8 @@
 """Stage 3: text and a vocabulary -> co-occurrence counts.
 
-`plan` decides what to count, `encoding` turns text into rows, `segments` and `kernels` count them, and `cluster` does
-the same on Dask's workers. `texts` is the way in, for `updating` a model's counts and for the `standalone` call.
+`plan` decides what to count, `baskets` shuffles what has no order, `encoding` turns text into rows, `segments` and
+`kernels` count them, and `cluster` does the same on Dask's workers. `texts` is the way in, for `updating` a model's
+counts and for the `standalone` call.
 """
 
 from .standalone import count_cooccurrence

@@ -8,6 +8,7 @@ from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .._runtime.resources import Resources
 from ..corpus.chunk import END, Chunk
+from .baskets import shuffled, whole_documents
 from .plan import UNKNOWN, Place, Plan
 
 #: Added to the row of a token whose word was known when its document was last counted. Two such are no new pair.
@@ -19,6 +20,8 @@ def encode(chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resourc
 
     def encode_chunk(placed: tuple[Chunk, Place]) -> np.ndarray:
         chunk, own = placed
+        if plan.shuffles:
+            chunk = shuffled(chunk, plan.seed, own.position)
         rows = plan.rows.of(chunk)
         if plan.of_neighbours:  # the words on the two sides of an unknown one are not neighbours
             ids = _mark_counted(np.append(rows, np.int32(END))[chunk.ids], own.words_then, plan.words)
@@ -29,7 +32,7 @@ def encode(chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resourc
         kept.resize(size, refcheck=False)
         return _mark_counted(kept, own.words_then, plan.words)
 
-    return resources.map(encode_chunk, _with_places(chunks, place))
+    return resources.map(encode_chunk, _with_places(whole_documents(chunks) if plan.shuffles else chunks, place))
 
 
 def part_of(place: Place, tokens_before: int, documents_before: int, documents: int) -> Place:

@@ -12,6 +12,7 @@ from ..cooccurrence.neighbours import neighbour_shape
 from ..cooccurrence.stripes import stripes_for
 from ..corpus.chunk import Chunk
 from ..corpus.tally import Tally
+from ..corpus.tokens import Token
 from ..settings import CountingSettings
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ _REMEMBERED_CHUNKS = 100
 class Rows:
     """Finds the rows of a chunk's words. That holds the GIL, so the first results are kept for a second pass."""
 
-    def __init__(self, by_word: Mapping[str, int]) -> None:
+    def __init__(self, by_word: Mapping[Token, int]) -> None:
         self.by_word = by_word
         self._remembered: dict[bytes, np.ndarray] = {}
 
@@ -52,6 +53,7 @@ class Plan:
     repeat_weight: float
     seed: int
     stripes: int
+    shuffles: bool = False  # whether to disregard the order within documents
     first_row: int = 0  # those before it are left empty
     of_neighbours: bool = False  # whether to count the matrix that `cooccurrence.neighbours` describes
 
@@ -80,18 +82,26 @@ class Place:
 
 
 def plan_counting(
-    rows: Mapping[str, int], keep: np.ndarray, kept_tokens: int, tally: Tally, is_bag: bool, settings: CountingSettings
+    rows: Mapping[Token, int],
+    keep: np.ndarray,
+    kept_tokens: int,
+    tally: Tally,
+    is_bag: bool,
+    settings: CountingSettings,
 ) -> Plan:
     """Decide how to count a text with this tally, of which `kept_tokens` should survive subsampling."""
     window, symmetric, distance_weighting = settings.window, settings.symmetric, settings.distance_weighting
     repeat_weight = settings.repeat_weight if (keep < 1).any() else 1.0
-    if is_bag:
+    if is_bag or not settings.ordered:
         window, symmetric, distance_weighting, repeat_weight = max(window, BAG_WINDOW), True, False, 1.0
         logger.info(
-            "bags of words have no order, so the whole document is the context: "
+            "baskets and bags of words have no order, so the whole document is the context: "
             "each word is paired with the rest of it, or in a long document with %i words drawn from it",
             2 * window,
         )
     reach = min(window, max(50, tally.tokens // tally.documents))
     stripes = stripes_for(kept_tokens * reach // 2)
-    return Plan(Rows(rows), keep, window, symmetric, distance_weighting, repeat_weight, settings.seed, stripes)
+    shuffles = not settings.ordered
+    return Plan(
+        Rows(rows), keep, window, symmetric, distance_weighting, repeat_weight, settings.seed, stripes, shuffles
+    )

@@ -15,6 +15,7 @@ from ..settings import (
     Tokenizer,
     VocabularySettings,
     document_settings,
+    seed_or_random,
 )
 from ..vocabulary import Vocabulary, check_selection, default_min_count, select_words
 from .texts import count_texts, read_text
@@ -41,7 +42,7 @@ def count_cooccurrence(
     repeat_weight: float = CountingSettings.repeat_weight,
     adaptive: bool = CountingSettings.adaptive,
     word_order: float = CountingSettings.word_order,
-    seed: int = CountingSettings.seed,
+    seed: int | None = CountingSettings.seed,
     column: str | None = ReadingSettings.column,
     lowercase: bool = ReadingSettings.lowercase,
     tokenize: bool | Tokenizer = ReadingSettings.tokenize,
@@ -73,7 +74,7 @@ def count_cooccurrence(
     ({'is': 2, 'ice': 2}, [[0.0, 2.0], [2.0, 0.0]])
     """
     check_dictionary(dictionary)
-    min_count = default_min_count(min_count, dictionary)
+    min_count, seed = default_min_count(min_count, dictionary), seed_or_random(seed)
     settings = Settings.of(locals())
     machine = settings.machine
     resources = Resources().configure(machine.workers, machine.memory_bytes, machine.scratch_dir)

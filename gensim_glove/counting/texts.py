@@ -46,6 +46,9 @@ def read_text(
     else:
         check_one_corpus(sentences, corpus_file)
         text = ShardedText(client, corpus_file, settings, trim_rule)
+    if not settings.reading.ordered:
+        text.tally.sort()
+        text = text.unordered() if isinstance(text, Text) else text
     tally = text.tally
     message = "collected %i word types from a corpus of %i raw words and %i sentences"
     logger.info(message, len(tally.counts), tally.tokens, tally.documents)
@@ -71,6 +74,11 @@ def count_texts(
     return total
 
 
+def counts_neighbours(text: AnyText, settings: Settings) -> bool:
+    """Whether word order is wanted, and the text has one."""
+    return bool(settings.counting.word_order) and settings.counting.ordered and not text.is_bag
+
+
 def new_tokens(text: AnyText, recognition: Recognition) -> int:
     """How many tokens of a text were never counted."""
     return round(text.tally.tokens * recognition.new_share)
@@ -90,7 +98,7 @@ def _count_text(
     place = Place(earlier.tokens if pooled else 0, recognition.words_then)
     plan = plan_counting(vocabulary.rows, keep, int(keep @ here), text.tally, text.is_bag, settings.counting)
     stripes, neighbours = _count_stripes(text, plan, place, resources), None
-    if settings.counting.word_order and not text.is_bag:
+    if counts_neighbours(text, settings):
         neighbours = _count_stripes(text, plan.for_neighbours(), place, resources)
 
     waiting, waits = earlier.waiting, waits and plan.symmetric and recognition.new_share > 0

@@ -10,7 +10,7 @@ from ..cooccurrence.stripes import cut_into_stripes
 from ..corpus.ledger import Recognition
 from ..settings import COUNTING, Settings
 from ..vocabulary import NoWordsError, Vocabulary
-from .texts import AnyText, count_texts, new_tokens
+from .texts import AnyText, count_texts, counts_neighbours, new_tokens
 
 
 class Update(NamedTuple):
@@ -46,7 +46,7 @@ def plan_update(kept: Counts | None, texts: Sequence[AnyText], words: Vocabulary
     has_uncounted = any(_has_uncounted(recognition, len(words)) for recognition in recognitions)
     holds_all_so_far = any(size - new >= kept.origin.tokens for size, new in zip(sizes, new_sizes, strict=True))
     has_same_rows = kept.has_rows_of(words)
-    lacks_order = settings.counting.word_order and kept.neighbours is None and not all(text.is_bag for text in texts)
+    lacks_order = kept.neighbours is None and any(counts_neighbours(text, settings) for text in texts)
     is_outdated = not has_same_rows or kept.settings != settings.chosen(COUNTING) or lacks_order
     if holds_all_so_far and (has_uncounted or is_outdated):
         return afresh

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from .._runtime.files import PathLike
+from ..corpus.tokens import Token, is_integer_type
 from .classifier import cross_validate, deal_folds
 from .lookup import Bags, Lookup
 from .results import Score
 from .words import split_at_punctuation
 
-Item = tuple[str | Sequence[str], Hashable]
+Item = tuple[Token | Sequence[Token], Hashable]
 LabelledTexts = PathLike | Iterable[PathLike] | Iterable[Item] | None
-LabelledWords = LabelledTexts | Mapping[str, Hashable]
+LabelledWords = LabelledTexts | Mapping[Token, Hashable]
 
 _MIN_ITEMS = 10  # two for each fold
 
@@ -43,16 +44,17 @@ class LabelledSet:
             return Score.undefined(len(labels), len(self._labels))
         return Score.of_labels(cross_validate(features[is_covered], labels, folds), groups, len(self._labels))
 
-    def _tokens(self, content: Any) -> list[str]:
-        if not self._are_texts:
-            return [str(content)]
-        return content.split() if isinstance(content, str) else [str(token) for token in content]
+    def _tokens(self, content: Any) -> list[Token]:
+        if self._are_texts and isinstance(content, str):
+            return content.split()
+        tokens = content if self._are_texts else [content]
+        return [int(token) if is_integer_type(type(token)) else str(token) for token in tokens]
 
     def _without_form(self, contents: Iterable[object]) -> list[str]:
         """What copies of an item have in common: all but case and, in texts, punctuation."""
         if not self._are_texts:
             return [str(word).lower() for word in contents]
-        plain = functools.cache(lambda token: " ".join(split_at_punctuation(token.lower())))
+        plain = functools.cache(lambda token: " ".join(split_at_punctuation(str(token).lower())))
         return [" ".join(filter(None, map(plain, self._tokens(text)))) for text in contents]
 
 

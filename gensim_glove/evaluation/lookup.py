@@ -8,14 +8,15 @@ from gensim.models import KeyedVectors
 from scipy import sparse
 
 from .._runtime.rows import unit_rows
+from ..corpus.tokens import Token
 from .words import UNKNOWN, Spellings, split_at_punctuation, vector_of
 
 
 class Bags:
     """Texts as `counts`, a sparse matrix with a row for each text and a column for each of their distinct `words`."""
 
-    def __init__(self, texts: Iterable[Iterable[str]]) -> None:
-        numbers: dict[str, int] = {}
+    def __init__(self, texts: Iterable[Iterable[Token]]) -> None:
+        numbers: dict[Token, int] = {}
         columns, ends = array("q"), [0]
         for text in texts:
             columns.extend(numbers.setdefault(word, len(numbers)) for word in text)
@@ -38,7 +39,7 @@ class Lookup:
         # The n-grams of a lower-case vocabulary know nothing of capitals.
         self._lowers = case_insensitive and all(key == key.lower() for key in map(str, keys))
 
-    def words(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def words(self, words: Sequence[Token]) -> tuple[np.ndarray, np.ndarray]:
         """A vector for each word, and whether it is to be scored."""
         rows = self.spellings.rows([words])[0]
         is_known = rows != UNKNOWN
@@ -46,7 +47,8 @@ class Lookup:
         if self._fallback is None:
             return vectors, is_known
         for n in np.flatnonzero(~is_known).tolist():
-            vectors[n] = vector_of(words[n].lower() if self._lowers else words[n], self._fallback)
+            lowers = self._lowers and isinstance(words[n], str)
+            vectors[n] = vector_of(words[n].lower() if lowers else words[n], self._fallback)
         return vectors, np.ones(len(words), bool)
 
     def means(self, bags: Bags, splits: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -56,7 +58,7 @@ class Lookup:
         """
         is_unknown = self.spellings.rows([bags.words])[0] == UNKNOWN
         parts = Bags(
-            split_at_punctuation(token) if splits and unknown else [token]
+            split_at_punctuation(token) if splits and unknown and isinstance(token, str) else [token]
             for token, unknown in zip(bags.words, is_unknown, strict=True)
         )
         counts = bags.counts @ parts.counts

@@ -16,6 +16,7 @@ except ImportError as error:
     raise ImportError("plots need Matplotlib: run pip install '.[plot]' in gensim_glove's folder") from error
 
 from .._runtime.rows import unit_rows
+from ..corpus.tokens import Token
 from ..model import Glove
 from .comparison import Comparison
 from .words import require_vectors
@@ -97,15 +98,15 @@ def plot_quality(
 
 
 def plot_words(
-    wv: KeyedVectors, words: Sequence[str] = (), pairs: Sequence[tuple[str, str]] = (), ax: Axes | None = None
+    wv: KeyedVectors, words: Sequence[Token] = (), pairs: Sequence[tuple[Token, Token]] = (), ax: Axes | None = None
 ) -> Axes:
     """Draw words on the plane of their first two principal components.
 
     Parameters
     ----------
     wv : KeyedVectors
-    words : list of str, optional
-    pairs : list of pairs of str, optional
+    words : list of str or int, optional
+    pairs : list of pairs of words, optional
         More words, with an arrow from the first of each pair to the second.
     ax : Axes, optional
         Where to draw; by default, on a new figure.
@@ -120,7 +121,7 @@ def plot_words(
     >>> wv = Glove(common_texts, min_count=1).wv
     >>> plot_words(wv, ["graph", "trees"], pairs=[("human", "computer")]).figure.savefig("map.png")
     """
-    if isinstance(words, str) or any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+    if isinstance(words, str) or any(np.shape(pair) != (2,) for pair in pairs):
         raise TypeError("pass a list of words, and pairs such as [('man', 'woman'), ('king', 'queen')]")
     shown = list(dict.fromkeys([*words, *(word for pair in pairs for word in pair)]))
     require_vectors(shown, wv)
@@ -135,7 +136,7 @@ def plot_words(
     for start, end in pairs:
         ax.annotate("", places[end], places[start], arrowprops={"arrowstyle": "->", "color": "grey"})
     for word, place in places.items():
-        ax.annotate(word, place, (4, 4), textcoords="offset points", **_literal(word))
+        ax.annotate(str(word), place, (4, 4), textcoords="offset points", **_literal(str(word)))
     ax.margins(0.15)
     return ax
 

@@ -9,6 +9,7 @@ import numpy as np
 from .._runtime.files import PathLike
 from ..cooccurrence import Counts
 from ..corpus import Corpus, as_arguments
+from ..corpus.tokens import Token, plain_token
 from ..counting import count_cooccurrence
 from ..model import Glove
 from ..settings import PAPER_COUNTING
@@ -33,8 +34,8 @@ class Ratios(Table):
     [4.0, 0.25]
     """
 
-    words: tuple[str, str]
-    probes: tuple[str, ...]
+    words: tuple[Token, Token]
+    probes: tuple[Token, ...]
     probabilities: np.ndarray
 
     @property
@@ -51,7 +52,7 @@ class Ratios(Table):
         return records
 
     def cells(self) -> list[list[str]]:
-        rows = [["k", *self.probes]]
+        rows = [["k", *map(str, self.probes)]]
         for label, values in zip([*self._labels(), "ratio"], [*self.probabilities, self.ratios], strict=True):
             rows.append([label, *(f"{value:.3g}" for value in values)])
         return rows
@@ -62,8 +63,8 @@ class Ratios(Table):
 
 def probability_ratios(
     source: Glove | Counts | Corpus | PathLike,
-    words: Sequence[str] = ("ice", "steam"),
-    probes: Sequence[str] = ("solid", "gas", "water", "fashion"),
+    words: Sequence[Token] = ("ice", "steam"),
+    probes: Sequence[Token] = ("solid", "gas", "water", "fashion"),
     **settings: Any,
 ) -> Ratios:
     """How likely each probe is near each of two words, from raw counts.
@@ -72,8 +73,8 @@ def probability_ratios(
     ----------
     source : token lists, path, Glove or Counts
         A corpus, which is counted as in the paper; or a model or counts whose matrix was not subsampled.
-    words : two str
-    probes : list of str
+    words : two str or int
+    probes : list of str or int
     **settings
         How to count a corpus, such as `window`. `min_count` is 1 unless it is given.
 
@@ -90,6 +91,7 @@ def probability_ratios(
     """
     if isinstance(words, str) or isinstance(probes, str) or len(words) != 2:
         raise TypeError("pass two words and a list of probes, such as ['ice', 'steam'] and ['solid', 'gas']")
+    words, probes = list(map(plain_token, words)), list(map(plain_token, probes))
     counts = _raw_counts(source, settings)
     rows = {word: row for row, word in enumerate(counts.words)}
     require_known([*words, *probes], rows)

@@ -7,18 +7,20 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import ft_ngram_hashes
 
+from ..corpus.tokens import Token
+
 UNKNOWN = -1
 
 
-def require_known(words: Iterable[str], vocabulary: Container[str]) -> None:
+def require_known(words: Iterable[Token], vocabulary: Container[Token]) -> None:
     """Raise a KeyError that names every word that the vocabulary lacks."""
     if missing := [str(word) for word in words if word not in vocabulary]:
         raise KeyError(f"not in the vocabulary: {', '.join(missing)}")
 
 
-def require_vectors(words: Sequence[str], wv: KeyedVectors) -> None:
+def require_vectors(words: Sequence[Token], wv: KeyedVectors) -> None:
     """Raise a KeyError that names every word that is not in the vocabulary and gets no vector from n-grams."""
-    require_known(words, {word for word in words if wv.has_index_for(word) or vector_of(word, wv).any()})
+    require_known(words, {word for word in words if word in wv.key_to_index or vector_of(word, wv).any()})
 
 
 def has_ngrams(wv: KeyedVectors) -> bool:
@@ -26,9 +28,10 @@ def has_ngrams(wv: KeyedVectors) -> bool:
     return getattr(wv, "bucket", 0) > 0
 
 
-def vector_of(word: str, wv: KeyedVectors) -> np.ndarray:
+def vector_of(word: Token, wv: KeyedVectors) -> np.ndarray:
     """The word's vector, from the vocabulary or else from its n-grams; failing both, zeros."""
-    if word in wv.key_to_index or (has_ngrams(wv) and ft_ngram_hashes(word, wv.min_n, wv.max_n, wv.bucket)):
+    is_spelt = isinstance(word, str) and has_ngrams(wv)
+    if word in wv.key_to_index or (is_spelt and ft_ngram_hashes(word, wv.min_n, wv.max_n, wv.bucket)):
         return np.asarray(wv[word])
     return np.zeros(wv.vector_size, np.float32)
 
@@ -41,7 +44,8 @@ def split_at_punctuation(token: str) -> list[str]:
 class Spellings:
     """The rows of words. A word that is there as written is that word; any other is its commonest other spelling.
 
-    Spellings of one word differ in how accents are encoded and, if `case_insensitive`, in case.
+    Spellings of one word differ in how accents are encoded and, if `case_insensitive`, in case. An integer and its
+    digits are spellings of each other, since a file cannot tell them apart.
 
     Attributes
     ----------
@@ -51,21 +55,22 @@ class Spellings:
 
     def __init__(self, keys: Iterable[object], case_insensitive: bool) -> None:
         self._case_insensitive = case_insensitive
-        self._exact: dict[str, int] = {}
+        self._exact: dict[Token, int] = {}
         self._folded: dict[str, int] = {}
         first_spelling = []
-        for row, key in enumerate(map(str, keys)):
+        for row, key in enumerate(keys):
             self._exact.setdefault(key, row)
-            first_spelling.append(self._folded.setdefault(self._fold(key), row))
+            first_spelling.append(self._folded.setdefault(self._fold(str(key)), row))
         self.first_spelling = np.array(first_spelling, np.int64)
 
-    def rows(self, items: Iterable[Iterable[str]]) -> np.ndarray:
+    def rows(self, items: Iterable[Iterable[Token]]) -> np.ndarray:
         """The row of each word of each item, or UNKNOWN."""
         return np.array([[self._row(word) for word in item] for item in items], np.int64)
 
-    def _row(self, word: str) -> int:
+    def _row(self, word: Token) -> int:
         if word in self._exact:
             return self._exact[word]
+        word = str(word)
         row = self._folded.get(self._fold(word), UNKNOWN)
         if row == UNKNOWN and self._case_insensitive:
             return self._folded.get(self._fold(word.replace("I", "ı")), UNKNOWN)  # Turkish for the lower case of I

@@ -1,10 +1,14 @@
 """Where a model or counts will be written, and in which format. Making an output checks all that can be known."""
 
+import copy
 import re
 from collections.abc import Sequence
 
+from gensim.models import KeyedVectors
+
 from .._runtime.files import PathLike, expand, replacing
 from ..cooccurrence import Counts
+from ..corpus.tokens import Token, spelled_out
 from ..model import Glove
 from . import stanford, text
 from .names import FORMAT_BY_EXTENSION, extension_of
@@ -37,12 +41,12 @@ class ModelOutput:
             return [self.path, *side_files(self.path)]
         return [self.path] if self.vocab is None else [self.path, self.vocab]
 
-    def check_words(self, words: Sequence[str]) -> None:
+    def check_words(self, words: Sequence[Token]) -> None:
         """Raise ValueError for words that the format cannot hold."""
         if self.format == "glove":
             text.check_keys(words)
         elif self.format.startswith("word2vec"):
-            _check_word2vec_keys(words)
+            _check_word2vec_keys(spelled_out(words))
         elif self.vocab is not None:
             stanford.check_words(words)
 
@@ -54,7 +58,7 @@ class ModelOutput:
             save_vectors(model.wv, self.path)
         elif self.format.startswith("word2vec"):
             with replacing(self.path) as draft:
-                model.wv.save_word2vec_format(str(draft), binary=self.format == "word2vec-binary")
+                _with_string_keys(model.wv).save_word2vec_format(str(draft), binary=self.format == "word2vec-binary")
         elif self.vocab is None:
             stanford.write_parameters(model, self.path)
         else:
@@ -81,6 +85,16 @@ class CountsOutput:
             counts.save(expand(self.path))
         else:
             stanford.save_counts(counts, self.path, self.vocab)
+
+
+def _with_string_keys(wv: KeyedVectors) -> KeyedVectors:
+    """Gensim writes leading rows twice if their keys equal their numbers, and the file then lacks its last words."""
+    if wv.index_to_key[0] != 0:
+        return wv
+    spelled = copy.copy(wv)
+    spelled.index_to_key = spelled_out(wv.index_to_key)
+    spelled.key_to_index = {key: row for row, key in enumerate(spelled.index_to_key)}
+    return spelled
 
 
 def _check_word2vec_keys(keys: Sequence[str]) -> None:

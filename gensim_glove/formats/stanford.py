@@ -13,6 +13,7 @@ from scipy.sparse import coo_matrix, csr_matrix
 
 from .._runtime.files import PathLike, replacing, replacing_together
 from ..cooccurrence import Counts
+from ..corpus.tokens import Token, spelled_out
 from ..model import Glove
 from ..settings import PAPER
 from .completeness import check_complete
@@ -81,7 +82,7 @@ def read_vocab(path: PathLike, unicode_errors: str = "strict") -> dict[str, int]
     return words
 
 
-def write_vocab(words: Mapping[str, int], path: PathLike) -> None:
+def write_vocab(words: Mapping[Token, int], path: PathLike) -> None:
     """Write a `vocab.txt`. Words that Stanford's programs would misread are refused.
 
     Parameters
@@ -287,9 +288,9 @@ def check_targets(binary: PathLike | None = None, vocab: PathLike | None = None)
     check_distinct([path for path in (binary, vocab) if path is not None])
 
 
-def check_words(words: Iterable[str]) -> None:
+def check_words(words: Iterable[Token]) -> None:
     """Raise ValueError for a word that Stanford's programs would misread."""
-    for word in words:
+    for word in spelled_out(words):
         if not _WORD.fullmatch(word) or len(word.encode()) > _MAX_WORD_BYTES:
             raise ValueError(
                 f"Stanford's programs cannot take the word {word[:60]!r}: they split at whitespace and stop at "
@@ -345,7 +346,7 @@ def _not_parameters(words: int) -> ValueError:
     )
 
 
-def _write_words(words: Mapping[str, int], draft: Path) -> None:
+def _write_words(words: Mapping[Token, int], draft: Path) -> None:
     check_words(words)
     if "<unk>" in words:
         warnings.warn("Stanford's glove writes no text for a vocabulary with <unk>; give it -binary 1", stacklevel=3)

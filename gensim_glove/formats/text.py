@@ -5,13 +5,14 @@ import contextlib
 import itertools
 import re
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow
 import pyarrow.compute
 
+from ..corpus.tokens import Token, spelled_out
 from .lines import count_values, has_tab, is_cut, parse_line
 from .recognition import parse_header
 from .rows import Rows, decode_key
@@ -58,17 +59,18 @@ def read_text(file: Iterable[bytes], rows: Rows, unicode_errors: str) -> None:
         )
 
 
-def format_lines(keys: Iterable[str], vectors: np.ndarray) -> Iterator[bytes]:
+def format_lines(keys: Iterable[Token], vectors: np.ndarray) -> Iterator[bytes]:
     """GloVe text. Nine significant digits tell every float32 from its neighbours."""
     template = " %#.9g" * vectors.shape[1] + "\n"
     for key, vector in zip(keys, vectors, strict=True):
-        yield (key + template % tuple(vector.tolist())).encode()
+        yield (str(key) + template % tuple(vector.tolist())).encode()
 
 
-def check_keys(keys: Sequence[str]) -> None:
+def check_keys(tokens: Iterable[Token]) -> None:
     """Raise ValueError unless GloVe text with these keys would read back as it was written."""
+    keys = spelled_out(tokens)
     for key in keys:
-        if not isinstance(key, str) or (_UNUSUAL_IN_A_KEY.search(key) and not _fits_on_a_line(key)):
+        if _UNUSUAL_IN_A_KEY.search(key) and not _fits_on_a_line(key):
             raise ValueError(f"GloVe text cannot hold the key {key!r} unambiguously; use Gensim's format")
     first_keys, rows = list(keys[:_SAMPLE_LINES]), Rows()
     with contextlib.suppress(ValueError):

@@ -2,6 +2,7 @@
 
 import codecs
 import numbers
+import re
 import warnings
 from collections.abc import Mapping
 
@@ -18,6 +19,8 @@ from .rows import Rows
 from .streams import Content, unpacked
 from .targets import check_not_zip, check_target
 
+_INTEGER = re.compile(r"0|-?[1-9][0-9]*")  # as `str` writes one, so that "007" stays apart from 7
+
 
 def load_vectors(
     path: PathLike,
@@ -25,6 +28,7 @@ def load_vectors(
     member: str | None = None,
     limit: int | None = None,
     unicode_errors: str = "strict",
+    integer_keys: bool = False,
 ) -> KeyedVectors:
     """Read vectors, in whichever format the file's content shows. Nothing is ever unpickled.
 
@@ -41,6 +45,8 @@ def load_vectors(
         Read only so many vectors.
     unicode_errors : str, default "strict"
         What to do with a key that is not UTF-8, as for `bytes.decode`: "replace" and "ignore" read on.
+    integer_keys : bool, default False
+        Turn keys such as "17" into integers. These formats write both alike.
 
     Returns
     -------
@@ -68,7 +74,11 @@ def load_vectors(
         _check_complete(rows, counts)
     if rows.repeated:
         warnings.warn(f"kept the first vector of {len(rows.repeated)} repeated keys: {rows.repeated[:5]}", stacklevel=2)
-    return _keyed_vectors(rows, counts)
+    wv = _keyed_vectors(rows, counts)
+    if integer_keys:
+        wv.index_to_key = [int(key) if _INTEGER.fullmatch(key) else key for key in wv.index_to_key]
+        wv.key_to_index = {key: row for row, key in enumerate(wv.index_to_key)}
+    return wv
 
 
 def save_vectors(wv: KeyedVectors, path: PathLike) -> None:
@@ -77,7 +87,7 @@ def save_vectors(wv: KeyedVectors, path: PathLike) -> None:
     Parameters
     ----------
     wv : KeyedVectors
-        Any vectors, such as `model.wv`.
+        Any vectors, such as `model.wv`. Integer keys read back as such with `integer_keys=True`.
     path : path
         Compressed if it ends in `.gz`, `.bz2` or `.xz`.
 
