@@ -630,7 +630,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         Parameters
         ----------
         context_words_list : list of str or int
-            Unknown words are skipped.
+            Words that are unknown or were never trained are skipped.
         topn : int
             How many words to return.
 
@@ -641,7 +641,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
 
         Examples
         --------
-        >>> model = Glove([["tea", "milk"]] * 50 + [["nails", "hammer"]] * 50 + [["tea", "nails"]])
+        >>> model = Glove([["tea", "milk"]] * 50 + [["nails", "hammer"]] * 50 + [["tea", "nails"]], epochs=99)
         >>> [word for word, probability in model.predict_output_word(["tea"], topn=1)]
         ['milk']
         """
@@ -885,7 +885,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         if 1 < len(wv.vectors_lockf) == known:  # one lock a word: new words must not inherit those of the first rows
             wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(words) - known), constant_values=1)
         if isinstance(wv, FastTextKeyedVectors):
-            wv.buckets_word = wv.buckets_word + subword_vectors.ngrams_of(words.keys[known:], wv)
+            wv.buckets_word = wv.buckets_word[:known] + subword_vectors.ngrams_of(words.keys[known:], wv)
         self.weights = self._require_weights().grown(len(words), settings.weights)
         self._show(is_new := np.arange(len(words)) >= known)
         if found is not None:
@@ -1127,6 +1127,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         if problem is None or not job.pace.is_whole:
             return
         settings, weights = job.settings.finishing, self._require_weights()
+        if problem.is_exact and settings.flattening == FinishingSettings.flattening:  # any other is taken as given
+            settings = replace(settings, flattening=0.0)
         # Where earlier text is forgotten, or a vector is the user's, untouched words must stay as they are.
         follows_weights = job.settings.training.accumulate or settings.spelling or settings.word_order
         is_due = not self.train_count or (follows_weights and problem.has_all_evidence)

@@ -25,13 +25,14 @@ def predict_words(
         raise TypeError(f"the context must be a list of words, got {context!r:.40}; put a single word in a list")
     if not isinstance(topn, numbers.Integral):
         raise TypeError(f"topn must be an integer, got {topn!r}; pass len(model.wv) for all words")
-    if not weights.evidence.any() and not weights.biases.any():
+    is_trained = (weights.evidence > 0) | (weights.biases[-1] != 0)  # another trainer's come without evidence
+    if not is_trained.any():
         raise RuntimeError("this model has not been trained, so it predicts nothing; call train first")
-    rows = [row for row in _rows_of(context, wv) if row < weights.words]
+    rows = [row for row in _rows_of(context, wv) if row < weights.words and is_trained[row]]
     if not rows:
-        logger.warning("none of the context's words is in the vocabulary")
+        logger.warning("none of the context's words has been trained")
         return None
-    chances = _chances(weights, np.sort(rows))
+    chances = _chances(weights, np.sort(rows), is_trained)
     return [(wv.index_to_key[row], float(chances[row])) for row in argsort(chances, topn, reverse=True)]
 
 
@@ -44,10 +45,10 @@ def _rows_of(context: Iterable[Token], wv: KeyedVectors) -> list[int]:
     return [wv.key_to_index[word] for word in words if word in wv.key_to_index]
 
 
-def _chances(weights: Weights, rows: np.ndarray) -> np.ndarray:
+def _chances(weights: Weights, rows: np.ndarray, is_trained: np.ndarray) -> np.ndarray:
     """The mean over `rows` of P(word | row), from the fitted ln X[i, j] = w[i] . c[j] + b[i] + b~[j]."""
     # With tied weights, any word would seem to meet itself most. A word never trained has no bias to hold it down.
-    is_candidate = (weights.evidence > 0) | (weights.biases[-1] != 0)
+    is_candidate = is_trained.copy()
     is_candidate[rows] = False
     total = np.zeros(weights.words)
     if not is_candidate.any():

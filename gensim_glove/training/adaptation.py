@@ -14,6 +14,8 @@ _LEAST_IN_TEXT = 0.1  # one meeting at the edge of the default window
 _HIGH_IN_TEXT = 10  # nine cells in ten are under this
 _SHRINKAGE_PER_NOISE = 0.75
 
+_EXACT_BELOW_SHARE = 0.6  # of the shrinkage that text needs
+
 _MOST_REPEATS = 8
 _CELLS_PER_TOKEN, _MOST_CELLS = 4, 2 * 10**6  # what an epoch may visit, repeats included
 _CELLS_PER_PASS = 10**4  # that would take as long as a pass's overhead
@@ -51,6 +53,11 @@ def justified_shrinkage(
     never_seen = 1 - chances[rows.indices].sum() / rows.shape[0]
     noise = max(np.quantile(values, 0.1), 2 * never_seen / plenty * np.median(values))
     return float(_SHRINKAGE_PER_NOISE * noise)
+
+
+def are_exact(shrinkage_share: float) -> bool:
+    """Whether counts are so much less noisy than those of text that their strongest directions should not be damped."""
+    return shrinkage_share < _EXACT_BELOW_SHARE
 
 
 def repeats_for(shrinkage_share: float, cells: float, tokens: int | None) -> int:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..settings import ObjectiveSettings
-from .adaptation import Scale, justified_shrinkage, measure_scale, repeats_for
+from .adaptation import Scale, are_exact, justified_shrinkage, measure_scale, repeats_for
 from .survey import Survey
 
 _DRAWS_PER_CELL = 0.4
@@ -65,6 +65,7 @@ class Objective:
     unit: float  # the count for one meeting of neighbours
     starting_bias: float  # for a word that has never been trained
     repeats: int  # passes that an epoch should make
+    is_exact: bool  # whether the counts have far less noise than those of text
     seed: int
 
     def targets_and_weights(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +94,17 @@ def make_objective(survey: Survey, settings: ObjectiveSettings, halved: bool) ->
         repeats = repeats_for(share, size, survey.tokens)
     shrinkage, starting_bias = settings.shrinkage * need * share, float(np.log(times_text)) / 2
     return Objective(
-        weighting, halved, size, thinning, pairs, shrinkage, scale.unit, starting_bias, repeats, settings.seed
+        weighting,
+        halved,
+        size,
+        thinning,
+        pairs,
+        shrinkage,
+        scale.unit,
+        starting_bias,
+        repeats,
+        are_exact(share),
+        settings.seed,
     )
 
 

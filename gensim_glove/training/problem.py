@@ -34,6 +34,7 @@ class Problem(NamedTuple):
     row_sums: np.ndarray
     frequencies: np.ndarray  # of the words; for a supplied matrix, of words that would give such counts in a text
     starting_bias: float
+    is_exact: bool  # see Objective
 
     @property
     def has_all_evidence(self) -> bool:
@@ -73,6 +74,7 @@ def pose_problem(
         row_sums=survey.row_sums,
         frequencies=_frequencies(counts, survey.row_sums / objective.unit),
         starting_bias=objective.starting_bias,
+        is_exact=objective.is_exact,
     )
 
 
