@@ -28,7 +28,7 @@ from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
 from .corpus.tokens import Token
-from .counting import AnyText, Update, apply_update, plan_update, read_text
+from .counting import AnyText, Update, apply_update, lacks_pairs, plan_update, read_text
 from .finishing import Fitted, aligned, finish
 from .settings import (
     ADDED_SINCE_FORMAT_1,
@@ -58,7 +58,7 @@ from .training.schedule import Schedule
 from .training.trial import with_holds_set
 from .vocabulary import Keys, NoWordsError, Vocabulary
 from .weights import Weights
-from .word2vec import Word2VecLeftovers, Word2VecOnly, set_aside, spent_rates
+from .word2vec import Word2VecLeftovers, Word2VecOnly, may_be_used_up, set_aside, spent_rates
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -578,7 +578,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         schedule = Schedule.of(self._settings().training, epochs, start_alpha, end_alpha)
         kept = self._counts_to_keep(has_corpus, accumulate)
         texts = [self._read(corpus_iterable, corpus_file)] if has_corpus else self._texts
-        if has_corpus and not texts[0].tally.tokens and not self._may_be_used_up(corpus_iterable):
+        if has_corpus and not texts[0].tally.tokens and not may_be_used_up(corpus_iterable, bool(self._texts)):
             return 0, 0
         if start_alpha is None and self.alpha <= 0:
             warnings.warn(f"alpha is no longer above 0, so training uses {schedule.start_alpha}", stacklevel=2)
@@ -588,7 +588,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         job = self._interrupted_job(texts, schedule if has_schedule else None) or self._new_job(texts, kept, schedule)
         with self._open_checkpoint(job) as checkpoint:
             counts = self._counts_after(job.update, job.pace.is_whole, checkpoint)
-            is_idle = has_corpus and self._is_pairless_batch(job.update, counts)
+            is_batch = has_corpus and (self.train_count > 0 or texts[0].tally.tokens < self.corpus_total_words)
+            is_idle = is_batch and lacks_pairs(job.update, counts)  # for a whole corpus, that is an error
             if is_idle:
                 job = replace(job, pace=Pace(0, False, self._backlog))
             with self._timed("cells"):
@@ -839,7 +840,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
 
     def _empty_weights(self) -> Weights:
         settings = self._settings()
-        return Weights.empty(settings.weights.vector_size, settings.weights.tied and settings.counting.symmetric)
+        is_symmetric = settings.counting.symmetric or not settings.counting.ordered
+        return Weights.empty(settings.weights.vector_size, settings.weights.tied and is_symmetric)
 
     def _require_weights(self) -> Weights:
         if self.weights is not None:
@@ -982,18 +984,6 @@ class Glove(SaveLoad, Word2VecLeftovers):
         extras: dict[str, Any] = {"dictionary": self.dictionary, "trim_rule": trim_rule, "client": self._client}
         with self._timed("read"):
             return read_text(sentences, corpus_file, self._settings(), self._fit_resources(), **extras)
-
-    def _may_be_used_up(self, corpus: Corpus | None) -> bool:
-        """Whether a corpus that gave nothing could be a generator that was read before, and not an empty batch."""
-        is_container = isinstance(corpus, Sequence | np.ndarray)
-        return isinstance(corpus, Iterator) or (bool(self._texts) and corpus is not None and not is_container)
-
-    def _is_pairless_batch(self, update: Update, counts: Counts) -> bool:
-        """Whether a corpus has nothing to teach. If it is all that the model will get, that is an error instead."""
-        tally = update.texts[0].tally
-        if not self.train_count and tally.tokens >= self.corpus_total_words:
-            return False
-        return update.words.frequencies_in(tally.counts).sum() < 2 or not counts.has_at_least(1)
 
     def _counts_to_keep(self, has_corpus: bool, accumulate: bool | None) -> Counts | None:
         """The counts that a `train` call starts from. Raises RuntimeError if it could not do what is asked."""

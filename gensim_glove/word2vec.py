@@ -3,9 +3,10 @@
 import difflib
 import numbers
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 
+import numpy as np
 from gensim.models import KeyedVectors
 
 from .settings import SETTINGS, TrainingSettings
@@ -69,6 +70,12 @@ class Word2VecLeftovers:
         >>> Glove([["tea", "with", "milk"]], min_count=1).init_sims()
         """
         self.wv.init_sims(replace=replace)
+
+
+def may_be_used_up(corpus: object, follows_build_vocab: bool) -> bool:
+    """Whether a corpus that gave nothing could be a generator that was read before, rather than an empty batch."""
+    could_wrap_one = corpus is not None and not isinstance(corpus, Sequence | np.ndarray)  # as phrases[generator] does
+    return isinstance(corpus, Iterator) or (follows_build_vocab and could_wrap_one)
 
 
 def spent_rates(alpha: object, min_alpha: object) -> dict[str, float | None]:

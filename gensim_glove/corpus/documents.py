@@ -79,7 +79,7 @@ def _in_word_order(corpus: Any) -> Iterable[Any]:
 def _as_list(number: int, document: Any, random: np.random.Generator) -> list[Any]:
     if type(document) is list:
         return document
-    if isinstance(document, np.ndarray) and document.ndim == 1 and document.dtype.kind in "iuU":
+    if getattr(document, "ndim", None) == 1 and not hasattr(document, "keys"):  # an array or a tensor, not a Series
         return document.tolist()
     if isinstance(document, set | frozenset):
         return _as_basket(document, random)

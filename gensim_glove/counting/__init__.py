@@ -7,6 +7,6 @@ counts and for the `standalone` call.
 
 from .standalone import count_cooccurrence
 from .texts import AnyText, read_text
-from .updating import Update, apply_update, plan_update
+from .updating import Update, apply_update, lacks_pairs, plan_update
 
-__all__ = ["AnyText", "Update", "apply_update", "count_cooccurrence", "plan_update", "read_text"]
+__all__ = ["AnyText", "Update", "apply_update", "count_cooccurrence", "lacks_pairs", "plan_update", "read_text"]

@@ -1,6 +1,7 @@
 """Adding text to the counts that a model has."""
 
 import functools
+import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from ..corpus.ledger import Recognition
 from ..settings import COUNTING, Settings
 from ..vocabulary import NoWordsError, Vocabulary
 from .texts import AnyText, count_texts, counts_neighbours, new_tokens
+
+logger = logging.getLogger(__name__)
 
 
 class Update(NamedTuple):
@@ -84,6 +87,15 @@ def apply_update(
         origin = Origin(counts.settings, 0, 0, ledger=counts.origin.ledger, waiting=waiting)
         counts = counts.plus(Counts(counts.words, cut_into_stripes(matrix), True, origin), resources)
     return counts
+
+
+def lacks_pairs(update: Update, counts: Counts) -> bool:
+    """Whether an update that led to these counts plainly has no pair of known words."""
+    known_tokens = sum(update.words.frequencies_in(text.tally.counts).sum() for text in update.texts)
+    if known_tokens > 1 and counts.has_at_least(1):
+        return False
+    logger.warning("this text has no pair of known words; build_vocab(update=True) adds new ones")
+    return True
 
 
 def _has_uncounted(recognition: Recognition, words: int) -> bool:
