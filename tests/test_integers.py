@@ -31,6 +31,12 @@ def model():
     return Glove(WALKS, **SMALL)
 
 
+def refilling(walks):
+    row = np.empty_like(walks[0])
+    for row[:] in walks:
+        yield row
+
+
 def are_integers(keys):
     return {type(key) for key in keys} == {int}
 
@@ -40,6 +46,8 @@ def are_integers(keys):
     [
         np.ndarray.tolist,
         list,
+        lambda walks: [walks[0].tolist(), *walks[1:-1].astype(np.int16), walks[-1].astype(np.uint64)],
+        refilling,
         np.asfortranarray,
         lambda walks: walks.astype(">u2"),
         lambda walks: walks.astype(object),

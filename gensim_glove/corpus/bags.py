@@ -45,7 +45,7 @@ def words_by_id(dictionary: WordsById) -> dict[int, Token]:
     return {number: plain_token(word, "the dictionary's words") for number, word in decoded.items()}
 
 
-def is_bag(document: list[Any]) -> bool:
+def is_bag(document: list[Any] | np.ndarray) -> bool:
     """Whether a document that is not empty consists of (id, count) pairs."""
     first = document[0]
     return isinstance(first, tuple | list) and len(first) == 2 and not isinstance(first[1], str)

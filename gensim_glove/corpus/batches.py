@@ -2,9 +2,7 @@
 
 import contextlib
 import functools
-import itertools
 import operator
-from array import array
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -22,24 +20,28 @@ _CONTROL_SEPARATORS = byte_kinds({0: SPACE, 1: DOCUMENT_END})
 _SAFE_SEPARATORS = byte_kinds({0xFF: SPACE, 0xFE: DOCUMENT_END})
 
 
+#: A document or a part of one. An array is of int64, and belongs to no one else.
+Tokens = list[Token] | np.ndarray
+
+
 class _Piece(NamedTuple):
-    tokens: list[Token]
+    tokens: Tokens
     ends_document: bool
 
 
-def read_lists(documents: Iterable[list[Token]], chunk_tokens: int, resources: Resources) -> Iterator[Chunk]:
+def read_lists(documents: Iterable[Tokens], chunk_tokens: int, resources: Resources) -> Iterator[Chunk]:
     """What needs the interpreter is done on this thread, and the numbering on the others."""
     return resources.map(operator.call, map(_prepare, _in_batches(documents, chunk_tokens)))
 
 
-def _in_batches(documents: Iterable[list[Token]], chunk_tokens: int) -> Iterator[list[_Piece]]:
+def _in_batches(documents: Iterable[Tokens], chunk_tokens: int) -> Iterator[list[_Piece]]:
     """Cut and join documents into batches of so many tokens."""
     batch: list[_Piece] = []
     size = 0
     for document in documents:
         start, finished = 0, False
         while not finished:
-            # A slice is also a copy, in case the corpus refills one list.
+            # A slice of a list is also a copy, in case the corpus refills one.
             tokens = document[start : start + chunk_tokens - size]
             start += len(tokens)
             size += len(tokens) + 1
@@ -57,11 +59,16 @@ def _prepare(batch: list[_Piece]) -> Callable[[], Chunk]:
     with contextlib.suppress(TypeError):  # some token is no string
         return functools.partial(tokenize, *_as_block(batch), prefix=1)
 
-    tokens = list(itertools.chain.from_iterable(piece.tokens for piece in batch))
     ends = np.cumsum([len(piece.tokens) for piece in batch])[[piece.ends_document for piece in batch]]
+    if all(isinstance(piece.tokens, np.ndarray) for piece in batch):
+        return functools.partial(number_integers, np.concatenate([piece.tokens for piece in batch]), ends)
+
+    tokens: list[Token] = []
+    for piece in batch:
+        tokens.extend(piece.tokens)
     if all(map(is_integer_type, set(map(type, tokens)))):
         with contextlib.suppress(OverflowError):
-            return functools.partial(number_integers, np.asarray(array("q", tokens)), ends)
+            return functools.partial(number_integers, np.fromiter(tokens, np.int64, len(tokens)), ends)
     return functools.partial(_number_any, list(map(checked_token, tokens)), ends)
 
 

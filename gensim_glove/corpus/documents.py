@@ -10,7 +10,7 @@ import numpy as np
 from .._runtime.resources import Resources
 from ..settings import ReadingSettings
 from .bags import WordsById, is_bag, unpack_bags, words_by_id
-from .batches import SHAPE, checked_token, read_lists
+from .batches import SHAPE, Tokens, checked_token, read_lists
 from .chunk import Chunk
 from .integers import is_integer_matrix, read_matrix
 from .tokens import Token, in_fixed_order
@@ -34,16 +34,16 @@ def read_documents(
         return read_matrix(corpus, CHUNK_TOKENS // (corpus.shape[1] + 1), resources), False
 
     random = np.random.default_rng(settings.seed)
-    documents = (_as_list(number, document, random) for number, document in enumerate(_in_word_order(corpus)))
+    documents = (_as_tokens(number, document, random) for number, document in enumerate(_in_word_order(corpus)))
     empty = 0
     for first in documents:
-        if first:
+        if len(first):
             break
         empty += 1
     else:
         return iter(()), False
 
-    everything: Iterable[list[Any]] = itertools.chain(itertools.repeat([], empty), [first], documents)
+    everything: Iterable[Any] = itertools.chain(itertools.repeat([], empty), [first], documents)
     if is_bag(first):
         dictionary = getattr(corpus, "id2word", None) if dictionary is None else dictionary
         if dictionary is None:
@@ -76,11 +76,11 @@ def _in_word_order(corpus: Any) -> Iterable[Any]:
     return (tokens for tokens, _ in texts) if getattr(corpus, "metadata", False) else texts
 
 
-def _as_list(number: int, document: Any, random: np.random.Generator) -> list[Any]:
+def _as_tokens(number: int, document: Any, random: np.random.Generator) -> Tokens:
     if type(document) is list:
         return document
     if getattr(document, "ndim", None) == 1 and not hasattr(document, "keys"):  # an array or a tensor, not a Series
-        return document.tolist()
+        return _from_array(document)
     if isinstance(document, set | frozenset):
         return _as_basket(document, random)
     if isinstance(document, int | np.integer):
@@ -96,6 +96,11 @@ def _as_list(number: int, document: Any, random: np.random.Generator) -> list[An
             f"({pick}.split() for row in rows), or ({pick} for row in rows) if it holds tokens"
         )
     return list(document)
+
+
+def _from_array(document: Any) -> Tokens:
+    fits = type(document) is np.ndarray and document.dtype.kind in "iu" and np.can_cast(document.dtype, np.int64)
+    return document.astype(np.int64) if fits else document.tolist()
 
 
 def _as_basket(document: set[Any] | frozenset[Any], random: np.random.Generator) -> list[Any]:
