@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_glove import Counts, Glove
-from gensim_glove.corpus import documents, files
+from gensim_glove.corpus import documents
 from gensim_glove.counting import baskets
 from gensim_glove.finishing import flattening
 
@@ -51,8 +51,7 @@ def test_neither_order_nor_chunks_change_the_counts(corpus, random, chunk_tokens
     assert counts.origin.ledger.texts == expected.origin.ledger.texts
 
 
-def test_files_and_a_cluster_count_as_lists_do(monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_CHARACTERS", 700)
+def test_files_and_a_cluster_count_as_lists_do():
     expected = counted(LONG.astype(str), ordered=False)
     assert not expected.is_raw
     for name, part in zip("ab", np.split(reordered(LONG), 2), strict=True):

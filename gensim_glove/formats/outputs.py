@@ -1,10 +1,7 @@
 """Where a model or counts will be written, and in which format. Making an output checks all that can be known."""
 
-import copy
 import re
 from collections.abc import Sequence
-
-from gensim.models import KeyedVectors
 
 from .._runtime.files import PathLike, expand, replacing
 from ..cooccurrence import Counts
@@ -13,7 +10,7 @@ from ..model import Glove
 from . import stanford, text
 from .names import FORMAT_BY_EXTENSION, extension_of
 from .targets import check_not_zip, check_target, side_files
-from .vectors import check_text_target, save_vectors
+from .vectors import check_text_target, save_vectors, with_string_keys
 
 
 class ModelOutput:
@@ -57,8 +54,9 @@ class ModelOutput:
         elif self.format == "glove":
             save_vectors(model.wv, self.path)
         elif self.format.startswith("word2vec"):
+            # Gensim writes leading rows twice if their keys equal their numbers, and the last words are then lost.
             with replacing(self.path) as draft:
-                _with_string_keys(model.wv).save_word2vec_format(str(draft), binary=self.format == "word2vec-binary")
+                with_string_keys(model.wv).save_word2vec_format(str(draft), binary=self.format == "word2vec-binary")
         elif self.vocab is None:
             stanford.write_parameters(model, self.path)
         else:
@@ -85,16 +83,6 @@ class CountsOutput:
             counts.save(expand(self.path))
         else:
             stanford.save_counts(counts, self.path, self.vocab)
-
-
-def _with_string_keys(wv: KeyedVectors) -> KeyedVectors:
-    """Gensim writes leading rows twice if their keys equal their numbers, and the file then lacks its last words."""
-    if wv.index_to_key[0] != 0:
-        return wv
-    spelled = copy.copy(wv)
-    spelled.index_to_key = spelled_out(wv.index_to_key)
-    spelled.key_to_index = {key: row for row, key in enumerate(spelled.index_to_key)}
-    return spelled
 
 
 def _check_word2vec_keys(keys: Sequence[str]) -> None:

@@ -1,6 +1,7 @@
 """`load_vectors` and `save_vectors`."""
 
 import codecs
+import copy
 import numbers
 import re
 import warnings
@@ -11,6 +12,7 @@ import smart_open
 from gensim.models import KeyedVectors
 
 from .._runtime.files import PathLike, replacing
+from ..corpus.tokens import spelled_out
 from . import stanford, text
 from .binary import read_binary
 from .names import extension_of
@@ -129,6 +131,16 @@ def check_vectors(wv: KeyedVectors) -> None:
     largest = np.finfo(np.float32).max
     if not -largest <= wv.vectors.min() <= wv.vectors.max() <= largest:
         raise ValueError("some of the vectors' values are NaN or infinite")
+
+
+def with_string_keys(wv: KeyedVectors) -> KeyedVectors:
+    """The same vectors, with digits for integer keys."""
+    if all(isinstance(key, str) for key in wv.index_to_key):
+        return wv
+    spelled = copy.copy(wv)
+    spelled.index_to_key = spelled_out(wv.index_to_key)
+    spelled.key_to_index = {key: row for row, key in enumerate(spelled.index_to_key)}
+    return spelled
 
 
 def _read(content: Content, counts: Mapping[str, int] | None, rows: Rows, unicode_errors: str) -> None:
