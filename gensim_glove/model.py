@@ -9,7 +9,7 @@ import operator
 import os
 import time
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
@@ -20,14 +20,15 @@ from gensim.models.fasttext import FastTextKeyedVectors
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad, call_on_class_only
 from scipy.sparse import csr_matrix
 
-from . import fine_tuning, persistence, projection, vocabulary
+from . import fine_tuning, persistence, prediction, projection, vocabulary
 from . import subwords as subword_vectors
 from ._runtime.files import PathLike
 from ._runtime.resources import Resources
 from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
-from .counting import AnyText, Update, apply_update, plan_update, read_text
+from .corpus.tokens import Token
+from .counting import AnyText, Update, apply_update, lacks_pairs, plan_update, read_text
 from .finishing import Fitted, aligned, finish
 from .settings import (
     ADDED_SINCE_FORMAT_1,
@@ -40,42 +41,47 @@ from .settings import (
     ObjectiveSettings,
     ReadingSettings,
     Settings,
+    Tokenizer,
     TrainingSettings,
     VocabularySettings,
     WeightSettings,
     document_settings,
+    seed_or_random,
 )
 from .training.checkpoint import Checkpoint, Progress, is_format_1, open_checkpoint
 from .training.job import Interruption, Job
 from .training.layout import training_bytes
 from .training.loop import open_trainer
-from .training.pacing import Backlog, choose_pace, full_pace
+from .training.pacing import Backlog, Pace, choose_pace, full_pace
 from .training.problem import Problem, pose_problem
 from .training.schedule import Schedule
 from .training.trial import with_holds_set
 from .vocabulary import Keys, NoWordsError, Vocabulary
 from .weights import Weights
-from .word2vec import Word2VecOnly, set_aside
+from .word2vec import Word2VecLeftovers, Word2VecOnly, may_be_used_up, set_aside, spent_rates
 
 if TYPE_CHECKING:
     from distributed import Client
 
 
-class Glove(SaveLoad):
+class Glove(SaveLoad, Word2VecLeftovers):
     """GloVe word vectors (Pennington, Socher and Manning, 2014), used as `gensim.models.Word2Vec` is.
 
     Each setting is also an attribute, which may be changed between calls.
 
     Parameters
     ----------
-    sentences : iterable of token lists, or any Gensim corpus
-        Read once. Given this or `corpus_file`, the model builds its vocabulary and trains.
+    sentences : iterable of token lists, 2-D array of integers, or any Gensim corpus
+        Read once. Tokens are strings or integers. Given this or `corpus_file`, the model builds its vocabulary and
+        trains.
     corpus_file : path, URL, folder, or a list of them
         One document a line, compressed or not.
     vector_size : int, default 100, or the size of `pretrained`
         Dimensions of a vector.
     min_count : int, default 5, or 1 with a `dictionary`
         Drop words rarer than this.
+    seed : int or None, default 1
+        Seed of every random choice. None draws one, which the attribute then shows.
     dictionary : gensim.corpora.Dictionary, optional
         The words to keep, and the meaning of the ids in a bag-of-words corpus.
     pretrained : KeyedVectors, optional
@@ -116,8 +122,6 @@ class Glove(SaveLoad):
     >>> model.wv["computer"].shape
     (20,)
     """
-
-    hs = negative = 0  # Word2Vec's output layers, which GloVe lacks; scripts test these before reading them
 
     _scanned: AnyText | None  # between scan_vocab and prepare_vocab
     _texts: list[AnyText]  # what build_vocab read, until it is counted
@@ -164,7 +168,11 @@ class Glove(SaveLoad):
         min_alpha: float | None = TrainingSettings.min_alpha,
         mu: float = TrainingSettings.mu,
         accumulate: bool = TrainingSettings.accumulate,
-        seed: int = TrainingSettings.seed,
+        seed: int | None = TrainingSettings.seed,
+        column: str | None = ReadingSettings.column,
+        lowercase: bool = ReadingSettings.lowercase,
+        tokenize: bool | Tokenizer = ReadingSettings.tokenize,
+        ordered: bool = ReadingSettings.ordered,
         encoding: str = ReadingSettings.encoding,
         workers: int = MachineSettings.workers,
         backend: BackendName = MachineSettings.backend,
@@ -179,7 +187,8 @@ class Glove(SaveLoad):
         if vector_size is None:
             vector_size = WeightSettings.vector_size if pretrained is None else pretrained.vector_size
 
-        self.encoding, self.seed = encoding, seed
+        self.column, self.lowercase, self.tokenize, self.ordered = column, lowercase, tokenize, ordered
+        self.encoding, self.seed = encoding, seed_or_random(seed)
         self.min_count = self.effective_min_count = vocabulary.default_min_count(min_count, dictionary)
         self.max_vocab_size, self.max_final_vocab, self.sorted_vocab = max_vocab_size, max_final_vocab, sorted_vocab
         self.window, self.symmetric, self.distance_weighting = window, symmetric, distance_weighting
@@ -195,10 +204,11 @@ class Glove(SaveLoad):
 
         self.dictionary, self.comment, self.compute_loss = dictionary, comment, compute_loss
         self._pretrained = pretrained
-        self.raw_vocab: Mapping[str, int] = {}
+        self.raw_vocab: Mapping[Token, int] = {}
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.timings: dict[str, float] = {}
+        Settings.of(vars(self))  # with none of the lenience that `_settings` has for later changes
         self._start_in_this_process(client)
         self._forget()
         self._fit_resources()
@@ -250,7 +260,7 @@ class Glove(SaveLoad):
         ----------
         matrix : square matrix, Counts, or the path of saved Counts
             A matrix is sparse or dense, finite and not negative, and may be in any unit.
-        keys : list of str, or mapping
+        keys : list of str or int, or mapping
             For a matrix, the word of each row; or a mapping between words and row numbers.
         callbacks, **settings
             As for `Glove`.
@@ -280,7 +290,7 @@ class Glove(SaveLoad):
 
     @classmethod
     def from_parameters(
-        cls, words: Mapping[str, int], vectors: np.ndarray, biases: np.ndarray, **settings: Any
+        cls, words: Mapping[Token, int], vectors: np.ndarray, biases: np.ndarray, **settings: Any
     ) -> Self:
         """Make a model of another GloVe trainer's parameters, ready to train further.
 
@@ -303,7 +313,7 @@ class Glove(SaveLoad):
         >>> Glove.from_parameters({"tea": 7}, np.array([[[1, 0]], [[2, 5]]]), np.zeros((2, 1))).wv["tea"].tolist()
         [3.0, 5.0]
         """
-        vocabulary.check_keys(words)
+        words = vocabulary.checked_counts(words)
         settings.update(vector_size=np.shape(vectors)[-1], tied=False)
         model = cls(**settings)
         model._set_vocabulary(Vocabulary.from_counts(words))
@@ -354,7 +364,7 @@ class Glove(SaveLoad):
 
     def build_vocab_from_freq(
         self,
-        word_freq: Mapping[str, int],
+        word_freq: Mapping[Token, int],
         keep_raw_vocab: bool = False,
         corpus_count: int | None = None,
         trim_rule: TrimRule | None = None,
@@ -378,7 +388,7 @@ class Glove(SaveLoad):
         >>> model.wv.index_to_key
         ['tea']
         """
-        vocabulary.check_keys(word_freq)
+        word_freq = vocabulary.checked_counts(word_freq)
         self.raw_vocab, self.corpus_count, self._scanned = word_freq, corpus_count or 0, None
         self.prepare_vocab(update, keep_raw_vocab, trim_rule)
 
@@ -446,7 +456,7 @@ class Glove(SaveLoad):
         """
         self._check_update(update)
         tally, min_count, sample = self.raw_vocab, min_count or self.min_count, sample or self.sample
-        settings = Settings.of(vars(self) | {"min_count": min_count, "sample": sample})
+        settings = self._settings(min_count=min_count, sample=sample)
         selection = vocabulary.select_words(tally, settings.vocabulary, self.dictionary, trim_rule)
         report = vocabulary.report_selection(selection, tally, settings.counting)
         if dry_run:
@@ -508,7 +518,7 @@ class Glove(SaveLoad):
         >>> model.build_cooccurrence()
         Counts(3 x 3, symmetric)
         """
-        projection.check_fit(self._require_weights(), self.wv)
+        self._adopt_words()
         settings, words = self._settings(), Vocabulary.of(self.wv)
         has_corpus = corpus_iterable is not None or corpus_file is not None
         texts = self._texts if self._texts and not has_corpus else [self._read(corpus_iterable, corpus_file)]
@@ -544,7 +554,7 @@ class Glove(SaveLoad):
         corpus_iterable, corpus_file : optional
             As for `Glove`. Without one, train on the counts so far and on any text that `build_vocab` has read since.
         epochs, start_alpha, end_alpha, accumulate : optional
-            For this call, in place of the settings `epochs`, `alpha`, `min_alpha` and `accumulate`.
+            In place of the settings `epochs`, `alpha`, `min_alpha` and `accumulate`. As in Word2Vec, `epochs` stays.
         callbacks : sequence of gensim.models.callbacks.CallbackAny2Vec
         total_examples, total_words, word_count, queue_factor, report_delay, compute_loss
             Accepted for Word2Vec's sake.
@@ -552,7 +562,8 @@ class Glove(SaveLoad):
         Returns
         -------
         effective, raw : int
-            The tokens that were counted and that were read, each times the epochs.
+            The tokens that were counted and that were read, each times the epochs. A batch with no pair of known
+            words changes no vector, and the first number is then 0.
 
         Examples
         --------
@@ -561,21 +572,31 @@ class Glove(SaveLoad):
         (6, 8)
         """
         started, has_corpus = time.perf_counter(), corpus_iterable is not None or corpus_file is not None
-        projection.check_fit(self._require_weights(), self.wv)
+        self._adopt_words()
         if self.checkpoint_dir is not None and is_format_1(self.checkpoint_dir, self.train_count):
             self._go_on_as_in_format_1()
         schedule = Schedule.of(self._settings().training, epochs, start_alpha, end_alpha)
         kept = self._counts_to_keep(has_corpus, accumulate)
         texts = [self._read(corpus_iterable, corpus_file)] if has_corpus else self._texts
+        if has_corpus and not texts[0].tally.tokens and not may_be_used_up(corpus_iterable, bool(self._texts)):
+            return 0, 0
+        if start_alpha is None and self.alpha <= 0:
+            warnings.warn(f"alpha is no longer above 0, so training uses {schedule.start_alpha}", stacklevel=2)
 
+        self.epochs = schedule.epochs
         has_schedule = (epochs, start_alpha, end_alpha) != (None, None, None)
         job = self._interrupted_job(texts, schedule if has_schedule else None) or self._new_job(texts, kept, schedule)
         with self._open_checkpoint(job) as checkpoint:
             counts = self._counts_after(job.update, job.pace.is_whole, checkpoint)
+            is_batch = has_corpus and (self.train_count > 0 or texts[0].tally.tokens < self.corpus_total_words)
+            is_idle = is_batch and lacks_pairs(job.update, counts)  # for a whole corpus, that is an error
+            if is_idle:
+                job = replace(job, pace=Pace(0, False, self._backlog))
             with self._timed("cells"):
                 weights, objective = self._require_weights(), job.settings.objective
                 problem = pose_problem(counts, weights, job.pace, objective, self._fit_resources())
-            self._set_counts(counts, has_corpus)  # only now that they have proved trainable
+            if not is_idle or job.update.base is not None:
+                self._set_counts(counts, has_corpus)  # only now that they have proved trainable
             with self._timed("train"):
                 self._fit(job, problem, checkpoint, callbacks or ())
 
@@ -583,7 +604,7 @@ class Glove(SaveLoad):
         self.total_train_time += (seconds := time.perf_counter() - started)
         self.add_lifecycle_event("train", msg=f"{job.schedule.epochs} epochs took {seconds:.1f}s")
         raw = sum(text.tally.tokens for text in texts) if has_corpus else counts.origin.tokens
-        effective = raw * counts.origin.counted_tokens // max(counts.origin.tokens, 1)
+        effective = 0 if is_idle else raw * counts.origin.counted_tokens // max(counts.origin.tokens, 1)
         return effective * job.schedule.epochs, raw * job.schedule.epochs
 
     def get_latest_training_loss(self) -> float:
@@ -601,6 +622,31 @@ class Glove(SaveLoad):
         True
         """
         return self.running_training_loss
+
+    def predict_output_word(
+        self, context_words_list: Iterable[Token], topn: int = 10
+    ) -> list[tuple[Token, float]] | None:
+        """Rank words by how often the model expects them with the given ones.
+
+        Parameters
+        ----------
+        context_words_list : list of str or int
+            Words that are unknown or were never trained are skipped.
+        topn : int
+            How many words to return.
+
+        Returns
+        -------
+        list of (word, probability), or None if no given word is known
+            The likeliest first. The given words themselves have probability 0.
+
+        Examples
+        --------
+        >>> model = Glove([["tea", "milk"]] * 50 + [["nails", "hammer"]] * 50 + [["tea", "nails"]], epochs=99)
+        >>> [word for word, probability in model.predict_output_word(["tea"], topn=1)]
+        ['milk']
+        """
+        return prediction.predict_words(self._require_weights(), self.wv, context_words_list, topn)
 
     # What a model holds.
 
@@ -646,20 +692,6 @@ class Glove(SaveLoad):
         if self._pretrained is None:
             raise ValueError("this model has no pretrained vectors: none were given or saved; use its wv")
         return fine_tuning.merged(self._pretrained, self.wv)
-
-    def init_sims(self, replace: bool = False) -> None:
-        """Compute the lengths of the vectors. Gensim has deprecated this, but many scripts still call it.
-
-        Parameters
-        ----------
-        replace : bool
-            Scale each vector to length 1, too.
-
-        Examples
-        --------
-        >>> Glove([["tea", "with", "milk"]], min_count=1).init_sims()
-        """
-        self.wv.init_sims(replace=replace)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Estimate what must stay in memory during training. Counts and cells can wait on disk, so are left out.
@@ -803,12 +835,13 @@ class Glove(SaveLoad):
         self._needs_text = False  # whether there are words whose text the model neither holds nor has counted
         self._texts = []
 
-    def _settings(self) -> Settings:
-        return Settings.of(vars(self))
+    def _settings(self, **changes: Any) -> Settings:
+        return Settings.of(vars(self) | spent_rates(self.alpha, self.min_alpha) | changes)
 
     def _empty_weights(self) -> Weights:
         settings = self._settings()
-        return Weights.empty(settings.weights.vector_size, settings.weights.tied and settings.counting.symmetric)
+        is_symmetric = settings.counting.symmetric or not settings.counting.ordered
+        return Weights.empty(settings.weights.vector_size, settings.weights.tied and is_symmetric)
 
     def _require_weights(self) -> Weights:
         if self.weights is not None:
@@ -823,6 +856,7 @@ class Glove(SaveLoad):
 
     def _set_vocabulary(self, words: Vocabulary) -> None:
         fine_tuning.check_pretrained(self._pretrained, self.vector_size)
+        subword_vectors.check_spelling(words.keys, self._settings().weights)
         weights = self._empty_weights()
         self._fit_resources(len(words), weights)
         found = self._look_up(words.keys)
@@ -831,8 +865,8 @@ class Glove(SaveLoad):
         self.weights, self._projection = weights, scaling
         self._add_rows(words, found)
 
-    def _extend_vocabulary(self, tally: Mapping[str, int], chosen: Mapping[str, int]) -> None:
-        projection.check_fit(self._require_weights(), self.wv)
+    def _extend_vocabulary(self, tally: Mapping[Token, int], chosen: Mapping[Token, int]) -> None:
+        self._adopt_words()
         known = Vocabulary.of(self.wv)
         words = known.extended(tally, chosen)
         self._fit_resources(len(words))
@@ -842,18 +876,18 @@ class Glove(SaveLoad):
         self._add_rows(words, found)
         self._vocabulary_grows = True
 
-    def _look_up(self, keys: list[str]) -> np.ndarray | None:
+    def _look_up(self, keys: list[Token]) -> np.ndarray | None:
         return None if self._pretrained is None or not keys else fine_tuning.look_up(keys, self._pretrained)
 
     def _add_rows(self, words: Vocabulary, found: np.ndarray | None) -> None:
-        """Give weights to the `words` after those in `wv`, starting from any pretrained vectors `found` for them."""
-        wv, known, settings = self.wv, len(self.wv), self._settings()
+        """Give weights to the `words` that have none, starting from any pretrained vectors `found` for them."""
+        wv, known, settings = self.wv, self._require_weights().words, self._settings()
         wv.index_to_key, wv.key_to_index, wv.expandos["count"] = words.keys, words.rows, words.counts
         wv.allocate_vecattrs()
         if 1 < len(wv.vectors_lockf) == known:  # one lock a word: new words must not inherit those of the first rows
             wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(words) - known), constant_values=1)
         if isinstance(wv, FastTextKeyedVectors):
-            wv.buckets_word = wv.buckets_word + subword_vectors.ngrams_of(words.keys[known:], wv)
+            wv.buckets_word = wv.buckets_word[:known] + subword_vectors.ngrams_of(words.keys[known:], wv)
         self.weights = self._require_weights().grown(len(words), settings.weights)
         self._show(is_new := np.arange(len(words)) >= known)
         if found is not None:
@@ -883,6 +917,19 @@ class Glove(SaveLoad):
         self.wv.norms = None
         if isinstance(self.wv, FastTextKeyedVectors):
             self.wv.vectors_vocab = subword_vectors.own_vectors(self.wv, rows)
+
+    def _adopt_words(self) -> None:
+        """Give weights to any words that the user has put at the end of `wv`. Their vectors then count as edits."""
+        weights, vectors = self._require_weights(), self.wv.vectors
+        is_own = hasattr(self.wv, "vectors_lockf")  # unlike vectors from a file
+        if is_own and len(self.wv) > weights.words and vectors.shape == (len(self.wv), weights.vector_size):
+            words = Vocabulary.of(self.wv)
+            if self.counts is not None and list(self.counts.words) == words.keys[: weights.words]:
+                self.counts = self.counts.with_words(words.word_counts())
+            self._add_rows(words, None)
+            self.wv.vectors = vectors
+            self._adopt_edits()
+        projection.check_fit(self._require_weights(), self.wv)
 
     def _adopt_edits(self) -> None:
         """Make the weights follow any vectors that the user has written into `wv`."""
@@ -1070,6 +1117,8 @@ class Glove(SaveLoad):
         if problem is None or not job.pace.is_whole:
             return
         settings, weights = job.settings.finishing, self._require_weights()
+        if problem.is_exact and settings.flattening == FinishingSettings.flattening:  # any other is taken as given
+            settings = replace(settings, flattening=0.0)
         # Where earlier text is forgotten, or a vector is the user's, untouched words must stay as they are.
         follows_weights = job.settings.training.accumulate or settings.spelling or settings.word_order
         is_due = not self.train_count or (follows_weights and problem.has_all_evidence)

@@ -10,12 +10,14 @@ import math
 import numbers
 import os
 import re
+import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from types import MappingProxyType
 from typing import Any, Literal, Self, get_args
 
 BackendName = Literal["auto", "cpu", "tensorflow"]
+Tokenizer = Callable[[str], Iterable[str]]
 
 #: The settings that switch off every departure from Pennington, Socher and Manning (2014).
 PAPER: Mapping[str, Any] = MappingProxyType(
@@ -52,6 +54,10 @@ ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType(
         "min_n": 3,
         "max_n": 6,
         "bucket": 2_000_000,
+        "column": None,
+        "lowercase": False,
+        "tokenize": False,
+        "ordered": True,
     }
 )
 
@@ -68,10 +74,13 @@ class Setting:
     positive: bool = False  # whether zero is refused
     optional: bool = False  # whether None is allowed, though it is not the default
     threshold: bool = False  # scripts write a mere threshold as 2e7, so it need not be an integer
+    function: bool = False  # whether a function of the user's is allowed too
 
     def checked(self, value: Any, name: str) -> Any:
         """`value` as a plain Python value. TypeError or ValueError, speaking of `name`, if it makes no sense."""
         if self.kind is str or (value is None and (self.optional or self.default is None)):
+            return value
+        if self.function and callable(value):
             return value
         if self.kind is bool:
             if value not in (True, False):
@@ -84,9 +93,13 @@ class Setting:
         if self.most < math.inf:
             problem += f" and at most {self.most}"
         problem += f", got {value!r}"
-        if isinstance(value, bool) or not isinstance(value, numbers.Integral if whole else numbers.Real):
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise TypeError(problem)
         number = int(value) if isinstance(value, numbers.Integral) else float(value)
+        if whole and isinstance(number, float):  # a search over settings gives 5.0 for 5
+            if not number.is_integer():
+                raise TypeError(problem)
+            number = int(number)
         if not (math.isfinite(number) and self.least <= number <= self.most) or (self.positive and not number):
             raise ValueError(problem)
         return number
@@ -124,6 +137,11 @@ class _Ordered(_Snapshot):
 
 
 @dataclass(frozen=True)
+class _Sequential(_Snapshot):
+    ordered: bool = _setting(True, bool, "whether the order in a document means anything; in baskets it does not")
+
+
+@dataclass(frozen=True)
 class _Pruned(_Snapshot):
     min_count: int = _setting(5, int, "drop words rarer than this", threshold=True)
     max_vocab_size: int | None = _setting(
@@ -132,10 +150,13 @@ class _Pruned(_Snapshot):
 
 
 @dataclass(frozen=True)
-class ReadingSettings(_Seeded, _Pruned):
+class ReadingSettings(_Seeded, _Pruned, _Sequential):
     """How a corpus is read."""
 
     encoding: str = _setting("utf-8", str, "encoding of corpus files")
+    column: str | None = _setting(None, str, "the column of a table that holds the text or the tokens")
+    lowercase: bool = _setting(False, bool, "put the text in lower case")
+    tokenize: bool | Tokenizer = _setting(False, bool, "split text into runs of letters, not at spaces", function=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -154,7 +175,7 @@ class VocabularySettings(_Pruned):
 
 
 @dataclass(frozen=True)
-class CountingSettings(_Seeded, _Adaptive, _Ordered):
+class CountingSettings(_Seeded, _Adaptive, _Ordered, _Sequential):
     """How text becomes counts."""
 
     window: int = _setting(10, int, "words counted on each side", least=1)
@@ -291,6 +312,11 @@ def document_settings(documented: Callable[..., object]) -> None:
             entries.append(f"{name} : {kind}, default {SETTINGS[name].default!r}")
             entries.append(f"    {meaning[0].upper()}{meaning[1:]}.")
     documented.__doc__ = docstring.replace("{settings}", "\n".join(entries))
+
+
+def seed_or_random(seed: int | None) -> int:
+    """As in Word2Vec, None asks for other results on each run."""
+    return secrets.randbits(32) if seed is None else seed
 
 
 def parse_size(size: int | str | None) -> int | None:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from .._runtime.files import PathLike, expand, replacing
 from ..cooccurrence import Counts
+from ..corpus.tokens import Token, spelled_out
 from ..model import Glove
 from . import stanford, text
 from .names import FORMAT_BY_EXTENSION, extension_of
 from .targets import check_not_zip, check_target, side_files
-from .vectors import check_text_target, save_vectors
+from .vectors import check_text_target, save_vectors, with_string_keys
 
 
 class ModelOutput:
@@ -37,12 +38,12 @@ class ModelOutput:
             return [self.path, *side_files(self.path)]
         return [self.path] if self.vocab is None else [self.path, self.vocab]
 
-    def check_words(self, words: Sequence[str]) -> None:
+    def check_words(self, words: Sequence[Token]) -> None:
         """Raise ValueError for words that the format cannot hold."""
         if self.format == "glove":
             text.check_keys(words)
         elif self.format.startswith("word2vec"):
-            _check_word2vec_keys(words)
+            _check_word2vec_keys(spelled_out(words))
         elif self.vocab is not None:
             stanford.check_words(words)
 
@@ -53,8 +54,9 @@ class ModelOutput:
         elif self.format == "glove":
             save_vectors(model.wv, self.path)
         elif self.format.startswith("word2vec"):
+            # Gensim writes leading rows twice if their keys equal their numbers, and the last words are then lost.
             with replacing(self.path) as draft:
-                model.wv.save_word2vec_format(str(draft), binary=self.format == "word2vec-binary")
+                with_string_keys(model.wv).save_word2vec_format(str(draft), binary=self.format == "word2vec-binary")
         elif self.vocab is None:
             stanford.write_parameters(model, self.path)
         else:
