@@ -1025,7 +1025,10 @@ class Glove(SaveLoad, Word2VecLeftovers):
         job = Job(update, schedule, pace, settings, epochs_before=len(self.losses))
         if pace.passes or self.checkpoint_dir is not None:
             self._adopt_edits()
-        return job if self.checkpoint_dir is None else job.identified(self._require_weights(), self.wv.vectors_lockf)
+        if self.checkpoint_dir is None:
+            return job
+        is_old = is_format_1(self.checkpoint_dir, self.train_count)
+        return job.identified(self._require_weights(), self.wv.vectors_lockf, as_in_format_1=is_old)
 
     @contextlib.contextmanager
     def _open_checkpoint(self, job: Job) -> Iterator[Checkpoint | None]:

@@ -1,3 +1,4 @@
+import itertools
 import logging
 import subprocess
 import sys
@@ -15,14 +16,15 @@ from gensim_glove._runtime.resources import Resources
 from gensim_glove.settings import ObjectiveSettings
 from gensim_glove.training import backends
 from gensim_glove.training.backends.cpu import CpuBackend
-from gensim_glove.training.cells import DRAWN, GROUP, Cells
+from gensim_glove.training.backends.kernel import RUN
+from gensim_glove.training.cells import DRAWN, GROUP, Cells, decode, encode_targets, encode_weights
 from gensim_glove.training.layout import Layout
 from gensim_glove.training.objective import make_objective
 from gensim_glove.training.packing import pack_cells
 from gensim_glove.training.survey import survey_counts
 from gensim_glove.weights import Anchors, Weights
 
-ROWS = 20  # in a partition
+ROWS, COUNTED = 100, 52  # in a partition; the other rows are only drawn
 
 
 def resources():
@@ -38,24 +40,26 @@ def start(name, cells, vector_size):
 
 
 def random_problem(seed, vector_size, tied, shrinkage, partitions=8):
-    """Cells and weights. No group names a row twice: there the kernel keeps only one of the two bias updates."""
+    """Cells and weights. No run of groups names a row twice: there the kernel would apply two steps in turn."""
     random, store, words = np.random.default_rng(seed), resources().new_store(), partitions * ROWS
 
     def tile():
-        groups = np.zeros(random.integers(0, 16), GROUP)
-        for group in groups:
-            group["row"], *group["columns"] = random.permutation(12)[:9]
+        lengths = random.integers(1, RUN + 2, random.integers(0, 4))
+        groups = np.zeros(lengths.sum(), GROUP)
+        groups["row"] = random.permutation(4)[: len(lengths)].repeat(lengths)
+        groups["columns"] = np.resize(random.permutation(np.arange(4, COUNTED)), (len(groups), 8))
         groups["columns"][random.random((len(groups), 8)) < 0.3] = DRAWN
-        groups["targets"], groups["weights"] = random.normal(size=(len(groups), 8)), random.random((len(groups), 8))
+        groups["targets"] = encode_targets(random.normal(size=(len(groups), 8)))
+        groups["weights"] = encode_weights(random.random((len(groups), 8)))
         return store.put(groups)
 
     tiles = [[tile() for _ in range(partitions)] for _ in range(partitions)]
-    draws = random.permuted(np.tile(np.arange(12, ROWS, dtype=np.int32), (partitions, 5, 1)), axis=2)
+    draws = random.permuted(np.tile(np.arange(COUNTED, ROWS, dtype=np.uint16), (partitions, 1)), axis=1)
     shape = (1 if tied else 2, words)
     vectors = (random.normal(size=(*shape, vector_size)) / vector_size**0.25).astype(np.float32)
     weights = Weights.from_scalars(vectors, 0.5 + random.random((*shape, 3), np.float32), np.zeros(words), None)
     locks = random.choice(np.array([0, 0.5, 1, 1], np.float32), words)
-    return Cells(Layout(words, partitions), tiles, draws, shrinkage, 1), weights, locks
+    return Cells(Layout(words, partitions), tiles, draws.reshape(partitions, -1, 8), shrinkage, 1, not tied), weights, locks
 
 
 def reference_rows(weights, locks):
@@ -65,18 +69,23 @@ def reference_rows(weights, locks):
 
 def reference_round(backend, cells, rows, number, rate, salt):
     """Replay a round in the order and the batches of `backend`."""
-
-    step = cells.layout.partitions
+    step, (row_side, column_side) = cells.layout.partitions, cells.sides(number)
 
     def resolve(row_partition, column_partition, group, visit):
         drawn = cells.draws[column_partition, (salt + visit) % cells.draws.shape[1]]
         columns = np.where(group["columns"] == DRAWN, drawn, group["columns"])
-        contexts = [rows[-1][step * column + column_partition] for column in columns]
-        targets, weights = group["targets"].tolist(), group["weights"].tolist()
-        return rows[0][step * group["row"] + row_partition], list(zip(contexts, targets, weights, strict=True))
+        contexts = [rows[column_side][step * column + column_partition] for column in columns.tolist()]
+        triples = zip(contexts, *(values.tolist() for values in decode(np.array(group))), strict=True)
+        return rows[row_side][step * int(group["row"]) + row_partition], list(triples)
+
+    def runs(groups):
+        for word, same in itertools.groupby(groups, key=lambda group: group[0]):
+            cells = [cell for _, cells in same for cell in cells]
+            yield from ([(word, cells[start : start + 8 * RUN])] for start in range(0, len(cells), 8 * RUN))
 
     if isinstance(backend, CpuBackend):
-        batches = [[resolve(a, b, group, n)] for a, b, tile in cells.round(number) for n, group in enumerate(tile())]
+        tiles = ([resolve(a, b, group, n) for n, group in enumerate(tile())] for a, b, tile in cells.round(number))
+        batches = [run for tile in tiles for run in runs(tile)]
     else:
         groups = [(a, b, group) for a, b, tile in cells.round(number) for group in tile()]
         visits = np.arange(backend.batches.size * backend.batches.count)
@@ -111,7 +120,7 @@ def test_rounds_match_reference(backend, tied, seed, vector_size, shrinkage, rat
     cells, weights, locks = random_problem(seed, vector_size, tied, shrinkage, partitions)
     rows, running = reference_rows(weights, locks), start(backend, cells, vector_size)
     running.load(cells.layout.to_table(weights, locks), None)
-    for number, following in (0, 3), (3, None):
+    for number, following in (0, cells.rounds - 1), (cells.rounds - 1, None):
         loss = float(running.fit(number, following, rate, seed))
         assert loss == pytest.approx(reference_round(running, cells, rows, number, rate, seed), rel=1e-4)
     assert_matches(cells.layout.from_table(running.table(), weights), rows)
@@ -138,7 +147,7 @@ def test_reported_loss_is_the_papers(backend, lee):
     model.train(epochs=1, start_alpha=1e-12)
     parameters = model.word_vectors, model.context_vectors, model.word_biases, model.context_biases
     assert model.losses[-1] == pytest.approx(
-        reference.loss(model.cooccurrence.toarray(), *parameters, 5, 0.75), rel=1e-4
+        reference.loss(model.cooccurrence.toarray(), *parameters, 5, 0.75), rel=2e-3
     )
 
 
@@ -147,24 +156,26 @@ def unpacked(counts, settings, halved, partitions, only=None):
     size, matrix = len(counts.words), counts.matrix.toarray()
     objective = make_objective(survey_counts(counts, resources()), ObjectiveSettings.of(settings), halved)
     cells = pack_cells(counts, objective, Layout(size, partitions), resources(), only)
-    weights, drawn = np.zeros((size, size)), 0.0
-    for a, b, tile in (tile for number in range(cells.rounds) for tile in cells.round(number)):
-        groups = tile()
-        group, lane = np.nonzero((groups["columns"] != DRAWN) & (groups["weights"] > 0))
-        rows, columns = partitions * groups["row"][group] + a, partitions * groups["columns"][group, lane] + b
-        np.add.at(weights, (rows, columns), groups["weights"][group, lane])
-        np.testing.assert_allclose(np.exp(groups["targets"][group, lane]), matrix[rows, columns], rtol=1e-5)
-        drawn += groups["weights"][groups["columns"] == DRAWN].sum()
-    return weights, drawn
+    total, drawn = np.zeros((size, size)), 0.0
+    for number in range(cells.rounds):
+        for a, b, tile in cells.round(number):
+            groups, (targets, weights) = tile(), decode(tile())
+            group, lane = np.nonzero((groups["columns"] != DRAWN) & (weights > 0))
+            pair = partitions * groups["row"][group] + a, partitions * groups["columns"][group, lane] + b
+            pair = pair if cells.sides(number) == (0, -1) else pair[::-1]
+            np.add.at(total, pair, weights[group, lane])
+            np.testing.assert_allclose(np.exp(targets[group, lane]), matrix[pair], rtol=2e-3)
+            drawn += weights[groups["columns"] == DRAWN].sum()
+    return total, drawn
 
 
 @pytest.mark.parametrize("partitions", [2, 16, 64])
 def test_cells_carry_the_matrix_in_any_layout(lee, partitions):
     counts = counted(lee[:20], sample=0)
     expected = np.minimum(counts.matrix.toarray() / 100, 1) ** 0.75
-    np.testing.assert_allclose(unpacked(counts, PAPER, False, partitions)[0], expected, rtol=1e-5)
+    np.testing.assert_allclose(unpacked(counts, PAPER, False, partitions)[0], expected, rtol=2e-3)
     half, drawn = unpacked(counts, PAPER, True, partitions)
-    np.testing.assert_allclose(half + half.T - np.diag(half.diagonal()), expected, rtol=1e-5)
+    np.testing.assert_allclose(half + half.T - np.diag(half.diagonal()), expected, rtol=2e-3)
     assert drawn == 0
 
     thinned, drawn = unpacked(counts, {**PAPER, "thinning": True, "unseen": 0.5}, False, partitions)
@@ -176,8 +187,31 @@ def test_cells_carry_the_matrix_in_any_layout(lee, partitions):
 def test_cells_of_some_words(lee):
     counts = counted(lee[:20], sample=0)
     expected, some = unpacked(counts, PAPER, False, 4)[0], np.arange(len(counts.words)) % 7 == 0
-    np.testing.assert_array_equal(unpacked(counts, PAPER, True, 4, some)[0], expected * some[:, None])
-    np.testing.assert_array_equal(unpacked(counts, PAPER, False, 4, some)[0], expected * (some[:, None] | some))
+    expected *= some[:, None] | some
+    np.testing.assert_array_equal(unpacked(counts, PAPER, True, 4, some)[0], np.tril(expected))
+    np.testing.assert_array_equal(unpacked(counts, PAPER, False, 4, some)[0], expected)
+
+
+@given(st.lists(st.floats(2.0**-126, 2.0**127, width=32), min_size=8, max_size=8))
+def test_sixteen_bits_keep_any_count_and_weight_to_a_fifth_of_a_percent(values):
+    values, group = np.array(values, np.float32), np.zeros(1, GROUP)
+    group["targets"], group["weights"] = encode_targets(np.log(values)), encode_weights(values)
+    targets, weights = decode(group)
+    np.testing.assert_allclose([np.exp(targets[0].astype(float)), weights[0]], [values, values], rtol=2e-3)
+
+
+def test_large_problems_have_work_for_many_threads():
+    assert [Layout.of(10**5, cells).partitions for cells in (10, 3e7, 6e7, 7e8)] == [16, 16, 32, 128]
+    assert Layout.of(5 * 10**6, 10).blank < DRAWN
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_threads_that_overtake_each_other_change_no_bit(lee, monkeypatch, tied):
+    monkeypatch.setattr(backends.cpu, "_LEAST_SHARED", 0)
+    alone, *shared = (Glove(lee, epochs=2, vector_size=8, tied=tied, workers=workers) for workers in (1, 3, 64))
+    for model in shared:
+        np.testing.assert_array_equal(model.wv.vectors, alone.wv.vectors)
+        assert model.losses == alone.losses
 
 
 def test_no_gpu_means_no_tensorflow_import():

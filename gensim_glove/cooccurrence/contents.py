@@ -16,11 +16,13 @@ from .archive import Archive, write_archive
 from .neighbours import neighbour_shape
 from .origin import Origin
 from .stripes import Stripe, check_stripe_count, checked_stripe, stripe_shape
+from .triangle import lower
 from .waiting import Batch, Waiting
 
 T = TypeVar("T")
 
-STRIPE_ARRAYS = ("data", "indices", "indptr")
+_STRIPE_ARRAYS = ("data", "gaps", "jumps", "indptr")
+_JUMP = 2**16 - 1  # stands for a gap that does not fit
 _LEDGER_ARRAYS = ("documents", "words_then", "frequencies")
 
 
@@ -55,7 +57,8 @@ def write_contents(file: IO[bytes], contents: Contents) -> None:
     def arrays() -> Iterator[tuple[str, np.ndarray]]:
         for prefix, stripes in ("", contents.stripes), ("neighbours.", contents.neighbours or ()):
             for number, stripe in enumerate(read() for read in stripes):
-                yield from ((f"{prefix}{number}.{name}", getattr(stripe, name)) for name in STRIPE_ARRAYS)
+                names = (f"{prefix}{number}.{name}" for name in _STRIPE_ARRAYS)
+                yield from zip(names, (stripe.data, *_to_gaps(stripe.indices), stripe.indptr), strict=True)
         yield from ((name, getattr(origin.ledger, name)) for name in _LEDGER_ARRAYS)
         for number, batch in enumerate(read() for read in origin.waiting.batches):
             yield from ((f"waiting.{number}.{name}", array) for name, array in batch._asdict().items())
@@ -68,8 +71,11 @@ def read_contents(archive: Archive, at_once: bool) -> Contents:
 
     def stripes(prefix: str, shape: tuple[int, int], count: int) -> Sequence[Stripe]:
         def read(number: int) -> csr_matrix:
-            data, indices, indptr = archive.arrays(*(f"{prefix}{number}.{name}" for name in STRIPE_ARRAYS))
-            return checked_stripe(data, indices, indptr, stripe_shape(shape, number, count))
+            if header["format"] == 1:
+                arrays = archive.arrays(*(f"{number}.{name}" for name in ("data", "indices", "indptr")))
+                return _stripe_of_format_1(arrays, shape, number, count, header["symmetric"])
+            data, gaps, jumps, indptr = archive.arrays(*(f"{prefix}{number}.{name}" for name in _STRIPE_ARRAYS))
+            return checked_stripe(data, _from_gaps(gaps, jumps), indptr, stripe_shape(shape, number, count))
 
         check_stripe_count(count)
         return pieces(read, count)
@@ -104,10 +110,32 @@ def unpickled_from_format_1(state: dict[str, Any]) -> Contents:
     if words_then > len(state["words"]):
         raise ValueError("the matrix has more columns than words")
     held = [
-        Held(checked_stripe(data, indices, indptr, stripe_shape((words_then, words_then), number, stripes)))
-        for number, (data, indices, indptr, _) in enumerate(state["stripes"])
+        Held(_stripe_of_format_1(arrays, (words_then, words_then), number, stripes, state["symmetric"]))
+        for number, (*arrays, _) in enumerate(state["stripes"])
     ]
     return _checked(_from_format_1(state), held, Ledger(), Waiting())
+
+
+def _to_gaps(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The step to each column from the one before, in 16 bits; and the steps that need more."""
+    steps = np.diff(indices, prepend=indices.dtype.type(0))
+    is_jump = (steps < 0) | (steps >= _JUMP)
+    return np.where(is_jump, _JUMP, steps).astype(np.uint16), steps[is_jump]
+
+
+def _from_gaps(gaps: np.ndarray, jumps: np.ndarray) -> np.ndarray:
+    steps = gaps.astype(np.int32)
+    steps[gaps == _JUMP] = jumps
+    return np.cumsum(steps, out=steps)
+
+
+def _stripe_of_format_1(
+    arrays: Sequence[np.ndarray], shape: tuple[int, int], number: int, stripes: int, symmetric: bool
+) -> csr_matrix:
+    """Format 1 kept both triangles."""
+    data, indices, indptr = arrays
+    stripe = checked_stripe(data, indices, indptr, stripe_shape(shape, number, stripes))
+    return lower(stripe, number, stripes) if symmetric else stripe
 
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:

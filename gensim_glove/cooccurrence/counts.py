@@ -4,23 +4,25 @@ import functools
 import hashlib
 import io
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_matrix, sparray, spmatrix
+from scipy.sparse import coo_matrix, csr_matrix, sparray, spmatrix
 
 from .._runtime.files import PathLike, real_path, replacing
 from .._runtime.resources import Resources
+from .._runtime.spilling import Held
 from ..corpus.tokens import Token
 from ..vocabulary import Keys, Vocabulary, keys_in_order
 from .archive import Archive
-from .contents import STRIPE_ARRAYS, Contents, read_contents, unpickled_from_format_1, write_contents
+from .contents import Contents, read_contents, unpickled_from_format_1, write_contents
 from .neighbours import neighbour_keys
 from .origin import Origin
 from .stripes import Stripe, cut_into_stripes, interleave, padded_to, stripe_shape
 from .supplied import checked_matrix
+from .triangle import share_of_rows, unfolded
 
 Matrix: TypeAlias = ArrayLike | spmatrix | sparray
 
@@ -89,10 +91,9 @@ class Counts:
         if frequencies is None:
             frequencies = np.ceil(checked @ np.ones(len(columns))).clip(1, 2.0**62).astype(np.int64).tolist()
         words = dict(zip(rows, map(int, frequencies), strict=True))
-        stripes, tokens = cut_into_stripes(checked), sum(words.values())
-        if columns != rows:
-            return cls(words, stripes, False, Origin({}, tokens, tokens), columns)
-        return cls(words, stripes, (checked != checked.T).nnz == 0, Origin({}, tokens, tokens))
+        origin = Origin({}, sum(words.values()), sum(words.values()))
+        symmetric = columns == rows and (checked != checked.T).nnz == 0
+        return cls(words, cut_into_stripes(checked, symmetric), symmetric, origin, None if columns == rows else columns)
 
     @property
     def contexts(self) -> Sequence[Token]:
@@ -124,7 +125,7 @@ class Counts:
     @functools.cached_property
     def matrix(self) -> csr_matrix:
         """The whole matrix, built in memory when first read."""
-        return interleave(self._full_stripes(), self.shape)
+        return self._whole_matrix()
 
     def row(self, number: int) -> csr_matrix:
         """One row, without building the matrix.
@@ -143,8 +144,7 @@ class Counts:
         >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).row(1).toarray().tolist()
         [[2.0, 1.0]]
         """
-        place, stripe = divmod(range(len(self.words))[number], len(self.stripes))
-        return self.stripe(stripe)[place]
+        return self.rows(np.array([range(len(self.words))[number]]))
 
     def save(self, path: PathLike) -> None:
         """Write the counts and their vocabulary to one file, which is a NumPy `.npz` archive.
@@ -195,8 +195,19 @@ class Counts:
         stripe = padded_to(self.stripes[number % held](), stripe_shape(self.shape, number % held, held))
         return stripe if of is None or of == held else stripe[number // held :: of // held]
 
+    def rows(self, wanted: np.ndarray, map_: Callable[..., Iterable[Any]] = map) -> csr_matrix:
+        """A few whole rows, by their distinct numbers."""
+        stripes = len(self.stripes)
+
+        def share(number: int) -> coo_matrix:
+            return share_of_rows(self.stripe(number), number, stripes, wanted, self.symmetric)
+
+        parts = [(part.data, part.row, part.col) for part in map_(share, range(stripes))]
+        values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+        return csr_matrix((values, (rows, columns)), (len(wanted), self.shape[1]))
+
     def has_at_least(self, cells: int) -> bool:
-        """Whether so many cells are nonzero."""
+        """Whether so many cells are stored."""
         return any(seen >= cells for seen in itertools.accumulate(stripe().nnz for stripe in self.stripes))
 
     def has_rows_of(self, words: Vocabulary) -> bool:
@@ -227,23 +238,24 @@ class Counts:
 
     def plus(self, later: "Counts", resources: Resources) -> "Counts":
         """The sum of two matrices over the same keys."""
-        stripes, store = max(len(self.stripes), len(later.stripes)), resources.new_store()
+        symmetric, store = self.symmetric and later.symmetric, resources.new_store()
+        first, second = (self, later) if symmetric else (self._unfolded(), later._unfolded())
+        stripes = max(len(first.stripes), len(second.stripes))
 
         def add(number: int) -> Stripe:
-            return store.put(self.stripe(number, stripes) + later.stripe(number, stripes))
+            return store.put(first.stripe(number, stripes) + second.stripe(number, stripes))
 
         sums = list(resources.map(add, range(stripes)))
-        symmetric = self.symmetric and later.symmetric
         neighbours = self._neighbours or later._neighbours
         if (own := self.neighbours) and (other := later.neighbours):
             neighbours = own.plus(other, resources).stripes
         return Counts(later.words, sums, symmetric, self.origin.followed_by(later.origin), later._contexts, neighbours)
 
-    def digest(self) -> str:
+    def digest(self, as_in_format_1: bool = False) -> str:
         """A hash of the cells. Checkpoints store it."""
-        digest = hashlib.sha256()
-        for stripe in map(self.stripe, range(len(self.stripes))):
-            for name in STRIPE_ARRAYS:
+        digest, hashed = hashlib.sha256(), self._unfolded() if as_in_format_1 else self
+        for stripe in map(hashed.stripe, range(len(self.stripes))):
+            for name in "data", "indices", "indptr":
                 digest.update(getattr(stripe, name).data)
         return digest.hexdigest()
 
@@ -257,6 +269,17 @@ class Counts:
     def from_bytes(cls, content: bytes) -> Self:
         """Read what `write` wrote into memory."""
         return cls(*read_contents(Archive.from_bytes(content), at_once=True))
+
+    def _whole_matrix(self) -> csr_matrix:
+        stored = interleave(self._full_stripes(), self.shape)
+        return unfolded(stored) if self.symmetric else stored
+
+    def _unfolded(self) -> "Counts":
+        """With both triangles in its stripes, which are then in memory."""
+        if not self.symmetric:
+            return self
+        matrix, step = self._whole_matrix(), len(self.stripes)
+        return Counts(self.words, [Held(matrix[number::step]) for number in range(step)], False, self.origin)
 
     def _full_stripes(self) -> list[Stripe]:
         return [functools.partial(self.stripe, number) for number in range(len(self.stripes))]

@@ -1,6 +1,7 @@
 """Stripes, the pieces in which a matrix is counted, stored and merged, so that it is never in memory whole.
 
 Of n stripes, stripe s holds rows s, s + n, s + 2n, ... Frequent words come first, so all stripes are alike in size.
+Those of a symmetric matrix hold only its lower `triangle`.
 """
 
 import math
@@ -10,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from .._runtime.spilling import Held
+from .triangle import lower
 
 #: Gives a stripe, from memory or from disk.
 Stripe = Callable[[], csr_matrix]
@@ -36,14 +38,15 @@ def padded_to(stripe: csr_matrix, shape: tuple[int, int]) -> csr_matrix:
     return csr_matrix((stripe.data, stripe.indices, indptr), shape=shape)
 
 
-def cut_into_stripes(matrix: csr_matrix) -> list[Stripe]:
-    """The stripes of a matrix that is in memory."""
+def cut_into_stripes(matrix: csr_matrix, symmetric: bool) -> list[Stripe]:
+    """The stripes of a whole matrix that is in memory."""
     step = stripes_for(matrix.nnz)
-    return [Held(matrix[number::step]) for number in range(step)]
+    stripes = (matrix[number::step] for number in range(step))
+    return [Held(lower(stripe, number, step) if symmetric else stripe) for number, stripe in enumerate(stripes)]
 
 
 def interleave(stripes: Sequence[Stripe], shape: tuple[int, int]) -> csr_matrix:
-    """The whole matrix."""
+    """All the stripes as one matrix."""
     step = len(stripes)
     indptr = np.zeros(shape[0] + 1, np.int64)
     for number, read in enumerate(stripes):

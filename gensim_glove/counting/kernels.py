@@ -22,6 +22,7 @@ class Occurrences(NamedTuple):
     positions: np.ndarray  # pairs of a position and that of the END before it
     begins: np.ndarray
     ends: np.ndarray
+    widths: np.ndarray  # how many columns each row has: in a triangle, up to its diagonal
 
 
 class Window(NamedTuple):
@@ -89,16 +90,19 @@ def count_rows(
     ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: Sums, scratch: Scratch, out: Sums
 ) -> bool:
     """Fill `out` with the rows of `occurrences`, plus the stacked `earlier` matrices. False if a sum overflows."""
-    positions, begins, ends = occurrences
+    positions, begins, ends, widths = occurrences
     weights, symmetric, carried = window
     dense, touched, _, _ = scratch
+    near = np.empty((2 * len(weights) + 1, 2), np.uint32)  # the column and the gap of each neighbour that counts
     for row in range(len(begins)):
         found, signs = _add_earlier(earlier, row, dense, touched)
+        width = unsigned(widths[row])
         for occurrence in range(begins[row], ends[row]):
             soon = np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 8, len(positions) - 1), 0]
             prefetch(soon - 36)
             prefetch(soon + 36)
             position, passage = positions[occurrence, 0], np.int64(positions[occurrence, 1]) << 31
+            listed = unsigned(0)
             for side in range(2 if symmetric and position >= carried else 1):
                 direction = 1 - 2 * side
                 for gap in range(max(carried - position - 1, 0), len(weights)):
@@ -110,12 +114,17 @@ def count_rows(
                         if ids[position] >= COUNTED:
                             continue
                         column -= unsigned(COUNTED)
-                    touched[found] = column
-                    found += unsigned(1 if dense[column, 0] == 0 else 0)
-                    best = max(dense[column, 1], passage)
-                    dense[column, 1] = better = max(best, passage + weights[unsigned(gap), 1])
-                    dense[column, 0] = total = dense[column, 0] + weights[unsigned(gap), 0] + better - best
-                    signs |= total
+                    near[listed, 0], near[listed, 1] = column, gap  # written anyway: a branch could not be predicted
+                    listed += unsigned(1 if column < width else 0)
+
+            for n in range(listed):
+                column, every, closest = unsigned(near[n, 0]), weights[near[n, 1], 0], weights[near[n, 1], 1]
+                touched[found] = column
+                found += unsigned(1 if dense[column, 0] == 0 else 0)
+                best = max(dense[column, 1], passage)
+                dense[column, 1] = better = max(best, passage + closest)
+                dense[column, 0] = total = dense[column, 0] + every + better - best
+                signs |= total
             if signs < 0:
                 break
         if signs < 0:
@@ -129,7 +138,7 @@ def count_neighbours(
     ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: Sums, scratch: Scratch, out: Sums
 ) -> bool:
     """Like `count_rows`, but only at distance 1, and with a column for each side of each common word."""
-    positions, begins, ends = occurrences
+    positions, begins, ends, _ = occurrences
     weights, _, carried = window
     dense, touched, _, _ = scratch
     for row in range(len(begins)):

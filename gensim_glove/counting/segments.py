@@ -129,12 +129,15 @@ class _Index:
         columns = self._plan.columns
         rows = np.arange(stripe, self._plan.words, self._plan.stripes)
         begins, ends = self._starts[rows], self._starts[rows + 1]
-        occurrences = kernels.Occurrences(self._positions, begins, np.where(rows < self._plan.first_row, begins, ends))
+        ends = np.where(rows < self._plan.first_row, begins, ends)
+        is_triangle = self._plan.symmetric and not self._plan.of_neighbours
+        widths = rows + 1 if is_triangle else np.full(len(rows), columns)
+        occurrences = kernels.Occurrences(self._positions, begins, ends, widths)
         window = kernels.Window(self._weights, self._plan.symmetric, self._segment.carried)
         stacked = _stack(earlier, len(rows))
 
-        pairs = (occurrences.ends - occurrences.begins) * 2 * len(self._weights)
-        most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), columns).sum()
+        pairs = (ends - begins) * 2 * len(self._weights)
+        most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), widths).sum()
         # Pages of these arrays that are never written take no memory.
         out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int64))
         count = kernels.count_neighbours if self._plan.of_neighbours else kernels.count_rows

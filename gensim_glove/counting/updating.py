@@ -85,7 +85,7 @@ def apply_update(
     if (is_final or not update.has_uncounted) and counts.origin.waiting.may_release(len(update.words)):
         matrix, waiting = counts.origin.waiting.released(update.words.keys, resources.shared_store("waiting"))
         origin = Origin(counts.settings, 0, 0, ledger=counts.origin.ledger, waiting=waiting)
-        counts = counts.plus(Counts(counts.words, cut_into_stripes(matrix), True, origin), resources)
+        counts = counts.plus(Counts(counts.words, cut_into_stripes(matrix, symmetric=True), True, origin), resources)
     return counts
 
 

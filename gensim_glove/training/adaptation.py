@@ -19,6 +19,7 @@ _EXACT_BELOW_SHARE = 0.6  # of the shrinkage that text needs
 _MOST_REPEATS = 8
 _CELLS_PER_TOKEN, _MOST_CELLS = 4, 2 * 10**6  # what an epoch may visit, repeats included
 _CELLS_PER_PASS = 10**4  # that would take as long as a pass's overhead
+_LARGE_CELLS, _LEAST_PART = 2 * 10**7, 0.5
 
 
 class Scale(NamedTuple):
@@ -65,3 +66,8 @@ def repeats_for(shrinkage_share: float, cells: float, tokens: int | None) -> int
     affordable = _MOST_CELLS if tokens is None else min(_CELLS_PER_TOKEN * tokens, _MOST_CELLS)
     wanted = max(shrinkage_share, 1 / _MOST_REPEATS) ** -2
     return max(int(min(wanted, affordable / (cells + _CELLS_PER_PASS), _MOST_REPEATS)), 1)
+
+
+def part_of_a_pass(nonzero: int) -> float:
+    """How much of a pass an epoch needs. In a large matrix each word has many cells, and settles in fewer passes."""
+    return float(np.clip((nonzero / _LARGE_CELLS) ** -0.35, _LEAST_PART, 1))

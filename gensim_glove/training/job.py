@@ -26,10 +26,10 @@ class Job:
     epochs_before: int  # in the model's earlier calls
     identity: Identity = field(default_factory=dict)  # for a checkpoint
 
-    def identified(self, weights: Weights, locks: np.ndarray) -> "Job":
+    def identified(self, weights: Weights, locks: np.ndarray, as_in_format_1: bool) -> "Job":
         """With the identity of a run that starts from these weights."""
         base = self.update.base
-        corpus = fingerprint(_digests(self.update.texts), base and base.digest(), self.update.words.keys)
+        corpus = fingerprint(_digests(self.update.texts), base and base.digest(as_in_format_1), self.update.words.keys)
         return replace(self, identity=identify(self.settings, corpus, self.schedule, weights, locks))
 
 

@@ -4,13 +4,17 @@ Word i is row i // partitions of partition i % partitions. Nothing that is saved
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from .._runtime.simd import LANES
 from ..weights import Weights
 
-PARTITIONS = 16
+MOST_ROWS = 2**16 - 1  # in a partition
+
+_FEWEST_PARTITIONS = 16  # fewer would shuffle the cells too little
+_TILE_CELLS = 40_000  # at least; smaller tiles would leave many lanes empty
 
 # A row of a table is a vector, zeros up to a multiple of LANES, and then these.
 BIAS, VECTOR_SUM, BIAS_SUM, STEP_SCALE = range(4)
@@ -42,6 +46,14 @@ class Layout:
 
     words: int
     partitions: int
+
+    @classmethod
+    def of(cls, words: int, cells: float, fewest: int = _FEWEST_PARTITIONS) -> Self:
+        """As many partitions as so many cells can fill, since tied training has work for half as many threads."""
+        partitions = fewest
+        while cells >= (2 * partitions) ** 2 * _TILE_CELLS or words > partitions * (MOST_ROWS - 1):
+            partitions *= 2
+        return cls(words, partitions)
 
     @property
     def blank(self) -> int:

@@ -88,17 +88,17 @@ class Trainer:
         """Run one epoch of the schedule. Return its mean loss, unless it fitted only some of the words."""
         cells, started = self._problem.cells, time.perf_counter()
         partitions, mu = cells.layout.partitions, self._settings.mu
-        visits, total = list(self._visits(epoch)), 0.0
+        visits, losses = list(self._visits(epoch)), []
         self._has_progress = True
         for done, visit in enumerate(visits, 1):
             rate = self._schedule.rate(visit.passes_done, self._passes)
-            total += self._backend.fit(visit.round, visit.following, rate, visit.salt)
+            losses.append(self._backend.fit(visit.round, visit.following, rate, visit.salt))
             if self._is_anchored and mu and done % (cells.rounds // partitions) == 0:
                 self._backend.pull(2 * mu * rate / partitions)
             self._bar.update(epoch + done / len(visits) - self._bar.n)
 
         visited = cells.size * (len(visits) / cells.rounds)
-        loss, seconds = float(total) / 2 / visited, time.perf_counter() - started
+        loss, seconds = sum(map(float, losses)) / 2 / visited, time.perf_counter() - started
         self._check(loss, epoch)
         if self._problem.frozen is not None:
             return None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..settings import ObjectiveSettings
-from .adaptation import Scale, are_exact, justified_shrinkage, measure_scale, repeats_for
+from .adaptation import Scale, are_exact, justified_shrinkage, measure_scale, part_of_a_pass, repeats_for
 from .survey import Survey
 
 _DRAWS_PER_CELL = 0.4
@@ -64,7 +64,7 @@ class Objective:
     shrinkage: float
     unit: float  # the count for one meeting of neighbours
     starting_bias: float  # for a word that has never been trained
-    repeats: int  # passes that an epoch should make
+    repeats: float  # passes that an epoch should make
     is_exact: bool  # whether the counts have far less noise than those of text
     seed: int
 
@@ -87,11 +87,11 @@ def make_objective(survey: Survey, settings: ObjectiveSettings, halved: bool) ->
     # Large counts outvote the random pairs that land on them.
     pairs = _random_pairs(survey, size, settings.unseen / min(scale.plenty, 10), mean_weight)
 
-    need, share, repeats = min((survey.nonzero / 1e7) ** -0.35, 1.5), 1.0, 1  # more evidence needs less shrinking
+    need, share, repeats = min((survey.nonzero / 1e7) ** -0.35, 1.5), 1.0, 1.0  # more evidence needs less shrinking
     if settings.adaptive and survey.rows.nnz:
         justified = justified_shrinkage(survey.rows, weighting, pairs.chances, scale.plenty)
         share = min(justified / (ObjectiveSettings.shrinkage * need), 1.0)
-        repeats = repeats_for(share, size, survey.tokens)
+        repeats = repeats_for(share, size, survey.tokens) * part_of_a_pass(survey.nonzero)
     shrinkage, starting_bias = settings.shrinkage * need * share, float(np.log(times_text)) / 2
     return Objective(
         weighting,

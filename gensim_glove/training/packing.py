@@ -1,4 +1,8 @@
-"""Counts and an objective -> tiles."""
+"""Counts and an objective -> tiles.
+
+Of a symmetric matrix only the lower triangle is packed. A cell's row is then the rarer of its words, so rows fill
+their groups, and columns are mostly words that the cache holds.
+"""
 
 from typing import NamedTuple
 
@@ -11,7 +15,8 @@ from .._runtime.resources import Resources
 from .._runtime.simd import LANES
 from .._runtime.spilling import Stored
 from ..cooccurrence import Counts
-from .cells import DRAWN, GROUP, Cells
+from ..cooccurrence.triangle import with_cells
+from .cells import DRAWN, GROUP, Cells, encode_targets, encode_weights
 from .layout import Layout
 from .objective import THINNING_LEVELS, Objective
 
@@ -37,7 +42,7 @@ class _Spares(NamedTuple):
     """What goes into the lanes that counted cells leave free: random pairs, or else blanks."""
 
     weights: np.ndarray  # by row and partition
-    target: float
+    target: int
     blank: int
 
 
@@ -46,19 +51,21 @@ def pack_cells(
 ) -> Cells:
     """The tiles of all cells, or of those that concern the words marked in `only`."""
     stripes, store = max(len(counts.stripes), layout.partitions), resources.new_store()
-    pairs, seed = objective.random_pairs, objective.seed
+    pairs, seed, mirrored = objective.random_pairs, objective.seed, counts.symmetric and not objective.halved
     column_chances = np.array([pairs.chances[p :: layout.partitions].sum() for p in range(layout.partitions)])
-    row_chances, halved = pairs.chances, objective.halved
-    if only is not None:
-        # A word of a halved matrix would meet half its pairs as a column. Here it meets all in its own row.
-        row_chances, halved = np.where(only, pairs.chances, 0) * (2 if halved else 1), False
+    row_chances = pairs.chances / 2 if mirrored else pairs.chances
+    if only is not None:  # a word would meet half of its random pairs in the rows of others
+        row_chances = np.where(only, row_chances, 0) * (2 if counts.symmetric else 1)
+    spare_target = int(encode_targets(np.array(pairs.target)))
 
     def pack_stripe(number: int) -> list[Stored[np.ndarray]]:
         rows, stripe = np.arange(number, layout.words, stripes), counts.stripe(number, stripes)
         if only is not None:
-            rows, stripe = _restricted(rows, stripe, only, by_column=not objective.halved)
-        columns, values, sizes = _choose(rows, stripe, halved, objective.thinning.cutoffs, seed, layout)
+            stripe = with_cells(stripe, only[rows].repeat(np.diff(stripe.indptr)) | only[stripe.indices])
+        columns, values, sizes = _choose(rows, stripe, objective.thinning.cutoffs, seed, layout)
         targets, weights = objective.targets_and_weights(values)
+        if mirrored:  # the diagonal is its own mirror image
+            weights[columns == rows.repeat(sizes.sum(axis=1))] /= 2
 
         shares = np.outer(row_chances[rows], column_chances)
         lanes = sizes + np.ceil(pairs.number * shares).astype(np.int64)
@@ -67,30 +74,20 @@ def pack_cells(
 
         bounds = np.concatenate([[0], groups.sum(axis=0).cumsum()])
         packed = np.empty(bounds[-1], GROUP)
-        spares = _Spares(spare_weights, pairs.target, layout.blank)
-        _deal(rows // layout.partitions, (columns, targets, weights), sizes, groups, spares, bounds[:-1].copy(), packed)
+        cells = columns, encode_targets(targets), encode_weights(weights)
+        spares = _Spares(encode_weights(spare_weights), spare_target, layout.blank)
+        _deal(rows // layout.partitions, cells, sizes, groups, spares, bounds[:-1].copy(), packed)
         return [store.put(tile) for tile in np.split(packed, bounds[1:-1])]
 
     tiles = list(resources.map(pack_stripe, range(stripes)))
-    return Cells(layout, tiles, _draws(pairs.chances, seed, layout), objective.shrinkage, objective.size)
-
-
-def _restricted(
-    rows: np.ndarray, stripe: csr_matrix, only: np.ndarray, by_column: bool
-) -> tuple[np.ndarray, csr_matrix]:
-    """The rows of the marked words; and if `by_column`, their cells in all other rows too."""
-    if not by_column:
-        return rows[only[rows]], stripe[only[rows]]
-    wanted = only[rows].repeat(np.diff(stripe.indptr)) | only[stripe.indices]
-    indptr = np.concatenate([[0], wanted.cumsum()])[stripe.indptr]
-    return rows, csr_matrix((stripe.data[wanted], stripe.indices[wanted], indptr), shape=stripe.shape)
+    return Cells(layout, tiles, _draws(pairs.chances, seed, layout), objective.shrinkage, objective.size, mirrored)
 
 
 def _draws(chances: np.ndarray, seed: int, layout: Layout) -> np.ndarray:
     """For each partition, its words in proportion to their chances, in random order."""
     random = np.random.default_rng(seed)
     lines = max(layout.blank + 1, 256)
-    draws = np.zeros((layout.partitions, lines * LANES), np.int32)
+    draws = np.zeros((layout.partitions, lines * LANES), np.uint16)
     for partition in range(layout.partitions):
         edges = chances[partition :: layout.partitions].cumsum()
         if edges.any():
@@ -99,19 +96,17 @@ def _draws(chances: np.ndarray, seed: int, layout: Layout) -> np.ndarray:
     return draws.reshape(layout.partitions, lines, LANES)
 
 
-def _choose(
-    rows: np.ndarray, matrix: csr_matrix, halved: bool, cutoffs: np.ndarray, seed: int, layout: Layout
-) -> _Chosen:
+def _choose(rows: np.ndarray, matrix: csr_matrix, cutoffs: np.ndarray, seed: int, layout: Layout) -> _Chosen:
     stripe = _Stripe(rows, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
     room = matrix.nnz + 1
     out = _Chosen(np.empty(room, np.int32), np.empty(room, np.float32), np.zeros((len(rows), layout.partitions), int))
-    kept = _filter(stripe, halved, cutoffs, seed, out)
+    kept = _filter(stripe, cutoffs, seed, out)
     return _Chosen(out.columns[:kept], out.counts[:kept], out.sizes)
 
 
 @compiled
-def _filter(stripe: _Stripe, halved: bool, cutoffs: np.ndarray, seed: int, out: _Chosen) -> int:
-    """Copy the cells that halving and thinning leave, and return how many. No branch depends on a cell."""
+def _filter(stripe: _Stripe, cutoffs: np.ndarray, seed: int, out: _Chosen) -> int:
+    """Copy the cells that thinning leaves, and return how many. No branch depends on a cell."""
     rows, indptr, all_columns, all_counts = stripe
     columns, counts, sizes = out
     partitions, kept = sizes.shape[1], 0
@@ -119,12 +114,9 @@ def _filter(stripe: _Stripe, halved: bool, cutoffs: np.ndarray, seed: int, out: 
         row, first = rows[n], kept
         for cell in range(indptr[n], indptr[n + 1]):
             column, count = all_columns[unsigned(cell)], all_counts[unsigned(cell)]
-            # A chequerboard, not a triangle: every word keeps half its cells, and tiles stay alike in size.
-            on_white_square = (row ^ column) & partitions == 0
-            in_this_half = (row == column) | ((row < column) == on_white_square) | (not halved)
             survives = count > cutoffs[scramble(seed, (row << 32) + column) % unsigned(THINNING_LEVELS)]
             columns[unsigned(kept)], counts[unsigned(kept)] = column, count
-            kept += 1 if in_this_half & survives else 0
+            kept += 1 if survives else 0
         for cell in range(first, kept):
             sizes[n, columns[unsigned(cell)] & (partitions - 1)] += 1
     return kept

@@ -1,6 +1,7 @@
 """Counts, weights and a pace -> all that the epoch loop needs."""
 
 import logging
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ..cooccurrence import Counts
 from ..settings import ObjectiveSettings
 from ..weights import Weights
 from .cells import Cells
-from .layout import PARTITIONS, Layout
+from .layout import Layout
 from .objective import make_objective
 from .pacing import Pace, words_behind
 from .packing import pack_cells
@@ -58,9 +59,9 @@ def pose_problem(
         return None
     survey = survey_counts(counts, resources)
     logger.info("the matrix has %i words and %i nonzero cells", len(counts.words), survey.nonzero)
-    layout, behind = Layout(len(counts.words), PARTITIONS), None
+    layout, behind = Layout.of(len(counts.words), survey.nonzero / 2 if counts.symmetric else survey.nonzero), None
     if not pace.is_whole:
-        layout, behind = Layout(layout.words, _FEW_PARTITIONS), words_behind(survey.row_sums, weights.evidence)
+        layout, behind = Layout.of(layout.words, 0, _FEW_PARTITIONS), words_behind(survey.row_sums, weights.evidence)
         if not behind.any():
             return None
         logger.info("fitting the %i words that have much new evidence", np.count_nonzero(behind))
@@ -68,7 +69,7 @@ def pose_problem(
     objective = make_objective(survey, settings, halved=weights.tied and counts.symmetric)
     return Problem(
         cells=pack_cells(counts, objective, layout, resources, only=behind),
-        passes=pace.passes * objective.repeats,
+        passes=math.ceil(pace.passes * objective.repeats),
         frozen=None if behind is None else ~behind,
         step_scales=(survey.row_sums + TINY) / (np.maximum(weights.evidence, survey.row_sums) + TINY),
         row_sums=survey.row_sums,

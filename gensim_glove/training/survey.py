@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix, vstack
+from scipy.sparse import csr_matrix
 
 from .._runtime.compiling import compiled
 from .._runtime.resources import Resources
@@ -24,32 +24,43 @@ class Survey(NamedTuple):
 
 
 def survey_counts(counts: Counts, resources: Resources) -> Survey:
-    """Read each stripe once. Raises ValueError if all are empty."""
-    stripes, row_sums = len(counts.stripes), np.zeros(len(counts.words))
+    """Raises ValueError if the matrix is empty."""
+    stripes, words = len(counts.stripes), len(counts.words)
 
-    def survey_stripe(number: int) -> tuple[int, np.ndarray, csr_matrix]:
-        stripe = counts.stripe(number)
-        sums = np.zeros(stripe.shape[0])
-        _sum_rows(stripe.indptr.astype(np.int64), stripe.data, sums)
-        row_sums[number::stripes] = sums
-        sample = stripe.data[:: stripe.nnz * stripes // _SAMPLE_CELLS + 1].copy()
-        cells = (np.arange(number, _SAMPLE_ROWS if stripe.nnz else 0, stripes) + 0.5) / _SAMPLE_ROWS * stripe.nnz
-        return stripe.nnz, sample, stripe[np.unique(np.searchsorted(stripe.indptr, cells, side="right") - 1)]
+    def survey_stripe(number: int) -> tuple[np.ndarray, np.ndarray]:
+        stripe, totals = counts.stripe(number), np.zeros((words, 2))
+        arrays = stripe.indptr.astype(np.int64), stripe.indices.astype(np.int32, copy=False), stripe.data
+        _sum_rows(np.arange(number, words, stripes), *arrays, counts.symmetric, totals)
+        return totals, stripe.data[:: stripe.nnz * stripes // _SAMPLE_CELLS + 1].copy()
 
-    sizes, samples, rows = zip(*resources.map(survey_stripe, range(stripes)), strict=True)
-    if not sum(sizes):
+    totals, samples = np.zeros((words, 2)), []
+    for part, sample in resources.map(survey_stripe, range(stripes)):
+        totals += part
+        samples.append(sample)
+    row_sums, cells_so_far = totals[:, 0].copy(), totals[:, 1].cumsum()
+    if not row_sums.any():
         raise ValueError(
             "no two words co-occur, so there is nothing to train on; "
             "documents need at least two words that pass min_count, and a matrix needs a count above zero"
         )
+    nonzero = int(cells_so_far[-1])
+    chosen = np.unique(np.searchsorted(cells_so_far, (np.arange(_SAMPLE_ROWS) + 0.5) / _SAMPLE_ROWS * nonzero))
     tokens = counts.origin.counted_tokens if counts.settings else None
-    return Survey(row_sums, sum(sizes), np.concatenate(samples), vstack(rows, "csr"), tokens)
+    return Survey(row_sums, nonzero, np.concatenate(samples), counts.rows(chosen, resources.map), tokens)
 
 
 @compiled
-def _sum_rows(indptr: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
-    for row in range(len(sums)):
+def _sum_rows(
+    rows: np.ndarray, indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, is_triangle: bool, totals: np.ndarray
+) -> None:
+    """Add up each word's counts, and count its cells."""
+    for n, row in enumerate(rows):
         total = 0.0
-        for cell in range(indptr[row], indptr[row + 1]):
-            total += values[np.uint64(cell)]
-        sums[row] = total
+        for cell in range(indptr[n], indptr[n + 1]):
+            column, value = np.uint64(columns[np.uint64(cell)]), values[np.uint64(cell)]
+            total += value
+            if is_triangle and column != np.uint64(row):
+                totals[column, 0] += value
+                totals[column, 1] += 1
+        totals[row, 0] += total
+        totals[row, 1] += indptr[n + 1] - indptr[n]

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 from importlib.util import find_spec
-from typing import Any, Protocol
+from typing import Protocol, SupportsFloat
 
 import numpy as np
 
@@ -27,8 +27,8 @@ class Backend(Protocol):
     def load(self, table: np.ndarray, anchors: np.ndarray | None) -> None:
         """Take the weights, as `Layout.to_table` and `Layout.anchor_table` lay them out."""
 
-    def fit(self, number: int, following: int | None, rate: float, salt: int) -> Any:
-        """Step through one round; return its sum of weight * error**2 as something that adds and casts to float.
+    def fit(self, number: int, following: int | None, rate: float, salt: int) -> SupportsFloat:
+        """Start on one round. Casting the result to float waits for its sum of weight * error**2.
 
         `following` is the round that will come next, and `salt` a random number below 2**31.
         """

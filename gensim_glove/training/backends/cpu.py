@@ -1,6 +1,8 @@
 """The CPU backend: a vectorised Numba kernel, on threads that never share a row."""
 
 import contextlib
+from concurrent.futures import Future
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,39 +11,68 @@ from ..cells import Cells, Tile
 from ..layout import padded
 from . import kernel
 
+_LEAST_SHARED = 200_000  # groups x dimensions in a round; for less, waking a thread costs more than it saves
+
+
+class _Loss(NamedTuple):
+    """The loss of a round that may still be running."""
+
+    tasks: list[Future[float]]
+
+    def __float__(self) -> float:
+        return sum((task.result() for task in self.tasks), 0.0)
+
 
 class CpuBackend:
-    """Runs the tiles of a round side by side. The result does not depend on the number of threads."""
+    """Starts a tile as soon as the earlier ones with its rows are done, so the result is that of a single thread."""
 
     def __init__(self, cells: Cells, vector_size: int, workers: int) -> None:
-        self._cells, self._span, self._workers = cells, padded(vector_size), workers
+        self._cells, self._span = cells, padded(vector_size)
+        self._is_shared = workers > 1 and cells.groups_in(0) * self._span >= _LEAST_SHARED
         self._open = contextlib.ExitStack()
         self._pool = self._open.enter_context(thread_pool(workers))
+        self._running = _Loss([])
+        self._last_user: dict[tuple[int, int], Future[float]] = {}  # by side and partition
 
     def load(self, table: np.ndarray, anchors: np.ndarray | None) -> None:
         self._table, self._anchors = table, anchors
 
-    def fit(self, number: int, following: int | None, rate: float, salt: int) -> float:
-        step = kernel.Step(salt, self._span, np.float32(rate), np.float32(self._cells.shrinkage))
-        tasks = self._tasks(self._cells.round(number))
-        # Threads take tasks from one queue: a future for each task would cost small corpora more than the work.
-        queue, losses = enumerate(tasks), [0.0] * len(tasks)
+    def fit(self, number: int, following: int | None, rate: float, salt: int) -> _Loss | float:
+        table, cells = self._table, self._cells
+        row_side, column_side = (side % len(table) for side in cells.sides(number))
 
-        def work(_: int) -> None:
-            for place, tiles in queue:
-                losses[place] = sum(self._fit_tile(tile, step) for tile in tiles)
+        def fit_tiles(tiles: list[Tile], after: list[Future[float]]) -> float:
+            for task in after:
+                task.result()
+            loss = 0.0
+            for row, column, groups in tiles:
+                rows, columns, draws = table[row_side, row], table[column_side, column], cells.draws[column]
+                loss += kernel.fit_groups(groups(), rows, columns, draws, salt, self._span, rate, cells.shrinkage)
+            return loss
 
-        list(self._pool.map(work, range(min(self._workers, len(tasks)))))
-        return sum(losses)
+        tasks = self._tasks(cells.round(number))
+        if not self._is_shared:
+            return sum((fit_tiles(tiles, []) for tiles in tasks), 0.0)
+
+        previous, self._running = self._running, _Loss([])
+        for tiles in tasks:
+            used = (row_side, tiles[0].row_partition), (column_side, tiles[0].column_partition)
+            task = self._pool.submit(fit_tiles, tiles, [self._last_user[n] for n in used if n in self._last_user])
+            self._running.tasks.append(task)
+            self._last_user.update(dict.fromkeys(used, task))
+        float(previous)  # so that the caller is never more than a round ahead
+        return self._running
 
     def pull(self, strength: float) -> None:
-        def pull_partition(words: np.ndarray, contexts: np.ndarray, anchors: np.ndarray) -> None:
-            kernel.pull(words, contexts, anchors, np.float32(strength))
-
         assert self._anchors is not None
-        list(self._pool.map(pull_partition, self._table[0], self._table[-1], self._anchors))
+        table = self.table()
+        partitions = zip(table[0], table[-1], self._anchors, strict=True)
+        for task in [self._pool.submit(kernel.pull, *partition, np.float32(strength)) for partition in partitions]:
+            task.result()
 
     def table(self) -> np.ndarray:
+        for task in self._last_user.values():
+            task.result()
         return self._table
 
     def close(self) -> None:
@@ -53,8 +84,3 @@ class CpuBackend:
         if not is_tied:
             return [[tile] for tile in tiles]
         return [[tiles[partition] for partition in sorted({a, b})] for a, b, _ in tiles if a <= b]
-
-    def _fit_tile(self, tile: Tile, step: kernel.Step) -> float:
-        words, contexts = self._table[0, tile.row_partition], self._table[-1, tile.column_partition]
-        loss: float = kernel.fit_groups(tile.groups(), words, contexts, self._cells.draws[tile.column_partition], step)
-        return loss

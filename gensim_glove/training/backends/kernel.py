@@ -1,10 +1,14 @@
-"""The optimiser's step, compiled for the CPU."""
+"""The optimiser's step, compiled for the CPU. Addresses are raw, to keep the loops in registers.
+
+With g = weight * error, a context has gradient g * w and the word has the sum of g * c. A gradient joins its AdaGrad
+sum before the step, and MAX_GAIN shortens steps that would overshoot.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._runtime.compiling import compiled
+from ..._runtime.compiling import compiled, inlined
 from ..._runtime.simd import (
     LANES,
     as_rows,
@@ -13,6 +17,8 @@ from ..._runtime.simd import (
     load_block,
     load_columns,
     load_one,
+    load_short_floats,
+    load_shorts,
     maximum,
     prefetch,
     row_sums,
@@ -21,121 +27,173 @@ from ..._runtime.simd import (
     store_columns,
     total,
 )
-from ..cells import DRAWN, GROUP
-from ..layout import BIAS, BIAS_SUM, STEP_SCALE, VECTOR_SUM
+from ..cells import DRAWN, GROUP, TARGET_STEP
+from ..layout import BIAS, STEP_SCALE, VECTOR_SUM
 from ..step import MAX_GAIN, NORM_SCALE, TINY
 
+#: Up to so many groups of one word share its step, so that their roots and divisions need not wait for each other.
+RUN = 4
+
+_AHEAD = 2  # groups between the fetching of a context and its use
+_RING = 8  # groups whose contexts' addresses are at hand
 _GROUP_BYTES = GROUP.itemsize
-_TARGETS, _WEIGHTS = 1 + LANES, 1 + 2 * LANES  # offsets in a group, in floats
+_TARGETS, _WEIGHTS = 1 + LANES, 1 + 2 * LANES  # offsets in a group
+_G, _STEP, _KEPT, _FACTORS = range(0, 4 * LANES, LANES)  # offsets of what a group's contexts are stepped by
+
+unsigned = np.uint64  # as an index, it spares Numba's test for negative ones
 
 
-class Step(NamedTuple):
-    """What is the same for all the groups of a round."""
-
-    salt: int  # chooses the first line of random columns
+class _Step(NamedTuple):
     span: int  # where a row's scalars start
     rate: np.float32
     shrinkage: np.float32
 
 
 @compiled
-def fit_groups(groups: np.ndarray, words: np.ndarray, contexts: np.ndarray, draws: np.ndarray, settings: Step) -> float:
-    """Take an AdaGrad step for each group in turn, and return the sum of weight * error**2.
+def fit_groups(
+    groups: np.ndarray,
+    words: np.ndarray,
+    contexts: np.ndarray,
+    draws: np.ndarray,
+    salt: int,
+    span: int,
+    rate: float,
+    shrinkage: float,
+) -> float:
+    """Take an AdaGrad step for each run of groups in turn, and return the sum of weight * error**2.
 
-    With g = weight * error, a context has gradient g * w and the word has the sum of g * c. A gradient joins
-    its AdaGrad sum before the step, and MAX_GAIN shortens steps that would overshoot.
-    Addresses are raw, to keep the loops in registers.
+    `salt` chooses the first line of random columns.
     """
-    salt, span, rate, shrinkage = settings
-    stride, context_base = contexts.strides[0], np.int64(contexts.ctypes.data)
-    scratch = np.zeros(span + 5 * LANES, np.float32)
+    step, stride = _Step(span, np.float32(rate), np.float32(shrinkage)), words.strides[0]
+    word_base, context_base = np.int64(words.ctypes.data), np.int64(contexts.ctypes.data)
+    scratch = np.zeros(2 * LANES + span + RUN * _FACTORS, np.float32)
     word_gradient = (np.int64(scratch.ctypes.data) + 63) & -64
     factors = word_gradient + 4 * span
-    rows, next_rows = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
-    zero, one = fill(np.float32(0)), fill(np.float32(1))
-    line, loss, brake = salt % len(draws), 0.0, rate / np.float32(MAX_GAIN)
+    ring = np.full((_RING, LANES), context_base)
+    line, last, resolved, loss = salt % len(draws), 0, 0, 0.0
 
-    for n in range(-1, len(groups)):
-        # Columns are resolved one group ahead, so that their rows can be fetched during this group's work.
-        ahead, drawn = np.uint64(min(n + 1, len(groups) - 1)), np.uint64(line)
-        line = line + 1 if line + 1 < len(draws) else 0
-        for lane in range(LANES if len(groups) else 0):
-            column, random = groups[ahead].columns[lane], draws[drawn, lane]
-            rows[lane] = next_rows[lane]
-            next_rows[lane] = context_base + stride * (random if column == DRAWN else column)
-        if n < 0:
-            continue
-        group, row = np.int64(groups.ctypes.data) + _GROUP_BYTES * n, np.uint64(groups[np.uint64(n)].row)
-        word = np.int64(words.ctypes.data) + stride * np.int64(row)
-        eight = (rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7])
+    while last < len(groups):
+        first, row = last, groups[unsigned(last)].row
+        while last < min(first + RUN, len(groups)) and groups[unsigned(last)].row == row:
+            last += 1
+        while resolved < min(last + _AHEAD, len(groups)):
+            for lane in range(LANES):
+                column, drawn = groups[unsigned(resolved)].columns[lane], draws[unsigned(line), lane]
+                address = context_base + stride * np.int64(drawn if column == DRAWN else column)
+                ring[unsigned(resolved) % unsigned(_RING), lane] = address
+            line, resolved = line + 1 if line + 1 < len(draws) else 0, resolved + 1
 
-        # The eight errors.
-        products, squares = as_rows(zero), zero
-        for k in range(0, span, LANES):
-            w = load(word, k)
-            products = products + load_block(eight, k) * as_rows(w)
-            squares = squares + w * w
-        biases, vector_sums, bias_sums, scales = load_columns(eight, span)
-        weights = load(group, _WEIGHTS)
-        errors = row_sums(products) + (biases + load_one(word, span + BIAS) - load(group, _TARGETS))
-        g = weights * errors
-        group_loss = total(g * errors)
-        loss += group_loss
+        word = word_base + stride * np.int64(row)
+        word_square = _square(word, span)
+        for n in range(first, last):
+            store(factors, _FACTORS * (n - first), _dots(word, _eight(ring, n), span))
+        gs = losses = weights = fill(np.float32(0))
+        for n in range(first, last):
+            group, own = np.int64(groups.ctypes.data) + _GROUP_BYTES * n, factors + 4 * _FACTORS * (n - first)
+            weight, error = _size_steps(group, word, word_square, _eight(ring, n), own, step)
+            gs, losses, weights = gs + weight * error, losses + weight * error * error, weights + weight
+        for n in range(first, last):
+            eight, soon, own = _eight(ring, n), _eight(ring, n + _AHEAD), factors + 4 * _FACTORS * (n - first)
+            _step_four(eight[:4], soon[:4], own, word, word_gradient, span)
+            _step_four(eight[4:], soon[4:], own + 16, word, word_gradient, span)
 
-        # The contexts' sums, biases and step sizes.
-        vector_sums = vector_sums + g * g * fill(total(squares) * np.float32(NORM_SCALE))
-        bias_sums = bias_sums + g * g
-        steps = scales * fill(rate) / maximum(sqrt(vector_sums), weights * fill(total(squares) * brake))
-        store_columns(eight, span, biases - fill(rate) * g / sqrt(bias_sums), vector_sums, bias_sums, scales)
-        store(factors, 0, g)
-        store(factors, LANES, steps * g)
-        store(factors, 2 * LANES, maximum(one - steps * weights * fill(shrinkage), zero))
-
-        # Step the contexts and gather the word's gradient. The factors of four just fill AVX2's registers.
-        for lane in range(0, LANES, 4):
-            a, b, c, d = rows[lane], rows[lane + 1], rows[lane + 2], rows[lane + 3]
-            fa, fb = _factors(factors, lane), _factors(factors, lane + 1)
-            fc, fd = _factors(factors, lane + 2), _factors(factors, lane + 3)
-            soon = (next_rows[lane], next_rows[lane + 1], next_rows[lane + 2], next_rows[lane + 3])
-            for k in range(0, span, LANES):
-                prefetch(soon[0] + 4 * k + 32)
-                prefetch(soon[1] + 4 * k + 32)
-                prefetch(soon[2] + 4 * k + 32)
-                prefetch(soon[3] + 4 * k + 32)
-                w, gradient = load(word, k), load(word_gradient, k)
-                gradient = _step_context(a, k, w, fa, gradient)
-                gradient = _step_context(b, k, w, fb, gradient)
-                gradient = _step_context(c, k, w, fc, gradient)
-                store(word_gradient, k, _step_context(d, k, w, fd, gradient))
-
-        # Step the word.
-        squares = zero
-        for k in range(0, span, LANES):
-            squares = squares + load(word_gradient, k) * load(word_gradient, k)
-        bias, vector_sum, bias_sum = np.uint64(span + BIAS), np.uint64(span + VECTOR_SUM), np.uint64(span + BIAS_SUM)
-        words[row, vector_sum] += total(squares) * np.float32(NORM_SCALE)
-        words[row, bias_sum] += total(g) * total(g)
-        words[row, bias] -= rate * total(g) / np.sqrt(words[row, bias_sum])
-        divisor = max(np.sqrt(words[row, vector_sum]), total(squares) * brake / (group_loss + np.float32(TINY)))
-        step = fill(words[row, np.uint64(span + STEP_SCALE)] * rate / divisor)
-        kept = maximum(one - step * fill(total(weights) * shrinkage), zero)
-        for k in range(0, span, LANES):
-            store(word, k, load(word, k) * kept - step * load(word_gradient, k))
-            store(word_gradient, k, zero)
+        word_soon = word_base + stride * np.int64(groups[unsigned(min(last + RUN, len(groups) - 1))].row)
+        _step_word(word, word_soon, word_gradient, total(gs), total(losses), total(weights), step)
+        loss += total(losses)
     return loss + float(scratch[0] * 0)  # Numba would free `scratch` after its last mention
 
 
-@compiled
+@inlined
+def _eight(ring: np.ndarray, group: int) -> tuple[int, ...]:
+    n = unsigned(group) % unsigned(_RING)
+    return ring[n, 0], ring[n, 1], ring[n, 2], ring[n, 3], ring[n, 4], ring[n, 5], ring[n, 6], ring[n, 7]
+
+
+@inlined
+def _square(vector: int, span: int) -> Any:
+    squares = fill(np.float32(0))
+    for k in range(0, span, LANES):
+        squares = squares + load(vector, k) * load(vector, k)
+    return total(squares)
+
+
+@inlined
+def _dots(word: int, eight: tuple[int, ...], span: int) -> Any:
+    products = as_rows(fill(np.float32(0)))
+    for k in range(0, span, LANES):
+        products = products + load_block(eight, k) * as_rows(load(word, k))
+    return row_sums(products)
+
+
+@inlined
+def _size_steps(group: int, word: int, word_square: Any, eight: Any, factors: int, step: _Step) -> tuple[Any, Any]:
+    """Update eight contexts' sums and biases, and put their factors in place of the dot products.
+
+    Return their weights and errors.
+    """
+    span, rate, shrinkage = step
+    biases, vector_sums, bias_sums, scales = load_columns(eight, span)
+    targets, weights = load_shorts(group, _TARGETS) * fill(np.float32(TARGET_STEP)), load_short_floats(group, _WEIGHTS)
+    errors = load(factors, 0) + (biases + load_one(word, span + BIAS) - targets)
+    g = weights * errors
+
+    vector_sums = vector_sums + g * g * fill(word_square * np.float32(NORM_SCALE))
+    bias_sums = bias_sums + g * g
+    store_columns(eight, span, biases - fill(rate) * g / sqrt(bias_sums), vector_sums, bias_sums, scales)
+    steps = scales * fill(rate) / maximum(sqrt(vector_sums), weights * fill(word_square * rate / np.float32(MAX_GAIN)))
+    store(factors, _G, g)
+    store(factors, _STEP, steps * g)
+    store(factors, _KEPT, maximum(fill(np.float32(1)) - steps * weights * fill(shrinkage), fill(np.float32(0))))
+    return weights, errors
+
+
+@inlined
+def _step_four(contexts: Any, soon: Any, factors: int, word: int, word_gradient: int, span: int) -> None:
+    """Step contexts, and gather the word's gradient. The factors of four just fill AVX2's registers."""
+    a, b, c, d = contexts
+    fa, fb, fc, fd = _factors(factors, 0), _factors(factors, 1), _factors(factors, 2), _factors(factors, 3)
+    for k in range(0, span, LANES):
+        prefetch(soon[0] + 4 * k + 32)
+        prefetch(soon[1] + 4 * k + 32)
+        prefetch(soon[2] + 4 * k + 32)
+        prefetch(soon[3] + 4 * k + 32)
+        w, gradient = load(word, k), load(word_gradient, k)
+        gradient = _step_context(a, k, w, fa, gradient)
+        gradient = _step_context(b, k, w, fb, gradient)
+        gradient = _step_context(c, k, w, fc, gradient)
+        store(word_gradient, k, _step_context(d, k, w, fd, gradient))
+
+
+@inlined
 def _factors(factors: int, lane: int) -> tuple[Any, Any, Any]:
-    return load_one(factors, lane), load_one(factors, LANES + lane), load_one(factors, 2 * LANES + lane)
+    return load_one(factors, _G + lane), load_one(factors, _STEP + lane), load_one(factors, _KEPT + lane)
 
 
-@compiled
+@inlined
 def _step_context(context: int, k: int, w: Any, factors: Any, word_gradient: Any) -> Any:
     g, step, kept = factors
     c = load(context, k)
     store(context, k, c * kept - step * w)
     return word_gradient + g * c
+
+
+@inlined
+def _step_word(word: int, soon: int, gradient: int, g: Any, loss: Any, weight: Any, step: _Step) -> None:
+    """Step by the sums over a run's cells, and clear the gradient."""
+    span, rate, shrinkage = step
+    same = (word, word, word, word, word, word, word, word)
+    bias, vector_sum, bias_sum, scale = load_columns(same, span)
+    square, zero = _square(gradient, span), fill(np.float32(0))
+    vector_sum, bias_sum = vector_sum + fill(square * np.float32(NORM_SCALE)), bias_sum + fill(g * g)
+    store_columns(same, span, bias - fill(rate * g) / sqrt(bias_sum), vector_sum, bias_sum, scale)
+
+    least_divisor = square * rate / np.float32(MAX_GAIN) / (loss + np.float32(TINY))
+    size = scale * fill(rate) / maximum(sqrt(vector_sum), fill(least_divisor))
+    kept = maximum(fill(np.float32(1)) - size * fill(weight * shrinkage), zero)
+    for k in range(0, span, LANES):
+        prefetch(soon + 4 * k + 32)
+        store(word, k, load(word, k) * kept - size * load(gradient, k))
+        store(gradient, k, zero)
 
 
 @compiled

@@ -15,7 +15,7 @@ import tensorflow as tf
 from tensorflow.python.client import device_lib
 
 from ..._runtime.threads import thread_pool
-from ..cells import GROUP, Cells
+from ..cells import Cells
 from ..layout import padded
 from . import graph
 from .batches import Batches
@@ -56,8 +56,7 @@ class TensorFlowBackend:
         self._shape, flat = table.shape, table.reshape(-1, table.shape[-1])
         if self.variable is None:
             self.variable, self.batches = tf.Variable(flat, trainable=False), Batches(self._cells, table.shape)
-            round_bytes = self.batches.size * self.batches.count * GROUP.itemsize
-            self._resident = cell_memory(self.variable.device) // round_bytes
+            self._resident = cell_memory(self.variable.device) // self.batches.round_bytes
             self._draws = self._to_device(self.batches.draws)
         else:
             self.variable.assign(flat)

@@ -1,0 +1,222 @@
+"""A SIMULATION of a run on many cores, for machines that have few. It ignores memory bandwidth and shared caches.
+
+python benchmarks/cores.py corpus.txt --cores 8 16 64
+
+For each number of cores, the job runs one task at a time, divided as it would be for so many workers. Meanwhile a
+second thread notes when the interpreter's lock (the GIL) is held. The tasks are then scheduled onto the cores, in the
+order that their pools and results impose, with one holder of the GIL at a time.
+Where the machine has the cores, the job is also timed for real.
+"""
+
+import hashlib
+import heapq
+import itertools
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import common
+import numpy as np
+
+from gensim_glove import Glove
+from gensim_glove._runtime import threads
+from gensim_glove._runtime.machine import available_cores
+
+_PROBE = bytes(2**16)  # hashing this releases the GIL for some tens of microseconds
+
+
+@dataclass(eq=False)
+class Task:
+    """What one call did: ("work", (start, end)), ("submit", task) and ("wait", task), in order."""
+
+    pool: object
+    size: int  # of its pool
+    steps: list[tuple[str, Any]] = field(default_factory=list)
+
+
+class Recorder:
+    """Runs each task at once on the calling thread, and writes down its steps."""
+
+    def __init__(self) -> None:
+        self.main = self.current = Task(pool=None, size=1)
+        self._since = time.perf_counter()
+
+    def note(self, *step: tuple[str, Task]) -> None:
+        since, self._since = self._since, time.perf_counter()
+        self.current.steps += [("work", (since, self._since)), *step]
+
+    def run(self, task: Task, call: Callable[[], Any]) -> Any:
+        self.note(("submit", task))
+        caller, self.current = self.current, task
+        result = call()
+        self.note()
+        self.current = caller
+        return result
+
+
+@dataclass
+class Done:
+    """Stands in for a future."""
+
+    recorder: Recorder
+    task: Task
+    value: Any
+
+    def result(self) -> Any:
+        self.recorder.note(("wait", self.task))
+        return self.value
+
+
+@dataclass(eq=False)
+class Pool:
+    """Stands in for a pool of threads."""
+
+    recorder: Recorder
+    size: int
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Done:
+        task = Task(self, self.size)
+        return Done(self.recorder, task, self.recorder.run(task, lambda: function(*arguments)))
+
+    def shutdown(self, **_: Any) -> None:
+        pass
+
+
+class GilWatcher(threading.Thread):
+    """Keeps letting go of the GIL. When it is slow to get it back, the other thread held it."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self.times, self.is_wanted = [time.perf_counter()], True
+
+    def run(self) -> None:
+        while self.is_wanted:
+            hashlib.sha256(_PROBE)
+            self.times.append(time.perf_counter())
+
+    def held_until(self) -> Callable[[float], float]:
+        """The seconds for which the GIL was held before a given time."""
+        times = np.array(self.times)
+        gaps = np.diff(times, prepend=times[0])
+        usual = np.median(gaps)
+        held = np.where(gaps > 1.5 * usual, gaps - usual, 0).cumsum()
+        return lambda moment: float(np.interp(moment, times, held))
+
+
+class Machine:
+    """So many cores and one GIL. A task is a generator that yields whenever it has to wait."""
+
+    def __init__(self, cores: int, held_until: Callable[[float], float]) -> None:
+        self.now = self.work = self.held = 0.0
+        self._held_until, self._order = held_until, itertools.count()
+        self._agenda: list[tuple[float, int, Iterator[None]]] = []
+        self._running: dict[Task, Iterator[None]] = {}
+        self._free: dict[object, int] = {"core": cores, "GIL": 1}  # also the threads of pools, and tasks' results
+        self._queues: dict[object, deque[Task]] = {}
+
+    def seconds_for(self, main: Task) -> float:
+        self._start(main)
+        while self._agenda:
+            self.now, _, process = heapq.heappop(self._agenda)
+            next(process, None)
+        return self.now
+
+    def _start(self, task: Task) -> None:
+        self._free.setdefault(task.pool, task.size)
+        self._free[task], self._running[task] = 0, self._process(task)
+        self._wake(task, after=0)
+
+    def _process(self, task: Task) -> Iterator[None]:
+        yield from self._take(task.pool, task)
+        for kind, what in task.steps:
+            if kind == "submit":
+                self._start(what)
+            elif kind == "wait":
+                yield from self._take(what, task)
+                self._give(what)
+            else:
+                yield from self._work(task, *what)
+        self._give(task.pool)
+        self._give(task)
+
+    def _work(self, task: Task, start: float, end: float) -> Iterator[None]:
+        held = self._held_until(end) - self._held_until(start)
+        self.work, self.held = self.work + end - start, self.held + held
+        yield from self._take("core", task)
+        if held:
+            yield from self._take("GIL", task)
+            yield self._wake(task, after=held)
+            self._give("GIL")
+        yield self._wake(task, after=end - start - held)
+        self._give("core")
+
+    def _take(self, resource: object, task: Task) -> Iterator[None]:
+        if self._free[resource]:
+            self._free[resource] -= 1
+        else:
+            yield self._queues.setdefault(resource, deque()).append(task)
+
+    def _give(self, resource: object) -> None:
+        if self._queues.get(resource):
+            self._wake(self._queues[resource].popleft(), after=0)
+        else:
+            self._free[resource] += 1
+
+    def _wake(self, task: Task, after: float) -> None:
+        heapq.heappush(self._agenda, (self.now + after, next(self._order), self._running[task]))
+
+
+def train(corpus: Path, workers: int) -> float:
+    """Seconds for the job, with enough memory allowed for every thread."""
+    started = time.perf_counter()
+    Glove(corpus_file=corpus, workers=workers, backend="cpu", memory_limit="1TB")
+    return time.perf_counter() - started
+
+
+def timed(corpus: Path, workers: int) -> float:
+    common.warm_up()
+    return train(corpus, workers)
+
+
+def simulated(corpus: Path, cores: int) -> dict[str, float]:
+    common.warm_up()
+    sys.setswitchinterval(10)  # so that the watcher never interrupts
+    watcher = GilWatcher()
+    watcher.start()
+    recorder = Recorder()
+    with mock.patch.object(threads, "ThreadPoolExecutor", lambda size, **_: Pool(recorder, size)):
+        train(corpus, cores)
+    recorder.note()
+    watcher.is_wanted = False
+    watcher.join()
+
+    machine = Machine(cores, watcher.held_until())
+    seconds = machine.seconds_for(recorder.main)
+    serial = sum(what[1] - what[0] for kind, what in recorder.main.steps if kind == "work")
+    row = {"work": machine.work, "on the main thread": serial, "holding the GIL": machine.held}
+    return row | {"simulated seconds": seconds, "simulated speed-up": machine.work / seconds}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = common.parser(__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--cores", type=int, nargs="+", default=[2, 8, 16, 64])
+    options = parser.parse_args(arguments)
+    one = common.isolated(timed, options.corpus, 1)
+    rows: list[dict[str, float]] = [{"cores": 1, "measured seconds": one}]
+    for cores in options.cores:
+        rows.append({"cores": cores} | common.isolated(simulated, options.corpus, cores))
+        if cores <= available_cores():
+            seconds = common.isolated(timed, options.corpus, cores)
+            rows[-1] |= {"measured seconds": seconds, "measured speed-up": one / seconds}
+    common.report(rows)
+
+
+if __name__ == "__main__":
+    main()
