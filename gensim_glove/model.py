@@ -20,16 +20,16 @@ from gensim.models.fasttext import FastTextKeyedVectors
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad, call_on_class_only
 from scipy.sparse import csr_matrix
 
-from . import fine_tuning, persistence, prediction, projection, vocabulary
+from . import fine_tuning, finishing, persistence, prediction, projection, vocabulary
 from . import subwords as subword_vectors
 from ._runtime.files import PathLike
+from ._runtime.machine import available_cores
 from ._runtime.resources import Resources
 from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
 from .corpus.tokens import Token
 from .counting import AnyText, Update, apply_update, lacks_pairs, plan_update, read_text
-from .finishing import Fitted, aligned, finish
 from .settings import (
     ADDED_SINCE_FORMAT_1,
     PAPER,
@@ -174,7 +174,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         tokenize: bool | Tokenizer = ReadingSettings.tokenize,
         ordered: bool = ReadingSettings.ordered,
         encoding: str = ReadingSettings.encoding,
-        workers: int = MachineSettings.workers,
+        workers: int | None = MachineSettings.workers,
         backend: BackendName = MachineSettings.backend,
         memory_limit: int | str | None = MachineSettings.memory_limit,
         scratch_dir: PathLike | None = MachineSettings.scratch_dir,
@@ -199,7 +199,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         self.flattening, self.spelling, self.word_order = flattening, spelling, word_order
         self.subwords, self.min_n, self.max_n, self.bucket = subwords, min_n, max_n, bucket
         self.epochs, self.alpha, self.min_alpha, self.mu, self.accumulate = epochs, alpha, min_alpha, mu, accumulate
-        self.workers, self.backend = workers, backend
+        self.workers, self.backend = available_cores() if workers is None else workers, backend
         self.memory_limit, self.scratch_dir, self.checkpoint_dir = memory_limit, scratch_dir, checkpoint_dir
 
         self.dictionary, self.comment, self.compute_loss = dictionary, comment, compute_loss
@@ -586,24 +586,26 @@ class Glove(SaveLoad, Word2VecLeftovers):
         self.epochs = schedule.epochs
         has_schedule = (epochs, start_alpha, end_alpha) != (None, None, None)
         job = self._interrupted_job(texts, schedule if has_schedule else None) or self._new_job(texts, kept, schedule)
-        with self._open_checkpoint(job) as checkpoint:
+        tokens = sum(text.tally.tokens for text in texts)
+        with contextlib.nullcontext() if self.checkpoint_dir is None else self._open_checkpoint(job) as checkpoint:
             counts = self._counts_after(job.update, job.pace.is_whole, checkpoint)
-            is_batch = has_corpus and (self.train_count > 0 or texts[0].tally.tokens < self.corpus_total_words)
+            is_batch = has_corpus and (self.train_count > 0 or tokens < self.corpus_total_words)
             is_idle = is_batch and lacks_pairs(job.update, counts)  # for a whole corpus, that is an error
             if is_idle:
                 job = replace(job, pace=Pace(0, False, self._backlog))
+            if job.update.base is not None or (not is_idle and counts.has_at_least(1)):
+                self._set_counts(counts, has_corpus)
+            job, texts = replace(job, update=job.update._replace(texts=(), base=None)), []  # to make room
             with self._timed("cells"):
                 weights, objective = self._require_weights(), job.settings.objective
                 problem = pose_problem(counts, weights, job.pace, objective, self._fit_resources())
-            if not is_idle or job.update.base is not None:
-                self._set_counts(counts, has_corpus)  # only now that they have proved trainable
             with self._timed("train"):
                 self._fit(job, problem, checkpoint, callbacks or ())
 
         self.train_count += 1
         self.total_train_time += (seconds := time.perf_counter() - started)
         self.add_lifecycle_event("train", msg=f"{job.schedule.epochs} epochs took {seconds:.1f}s")
-        raw = sum(text.tally.tokens for text in texts) if has_corpus else counts.origin.tokens
+        raw = tokens if has_corpus else counts.origin.tokens
         effective = 0 if is_idle else raw * counts.origin.counted_tokens // max(counts.origin.tokens, 1)
         return effective * job.schedule.epochs, raw * job.schedule.epochs
 
@@ -723,7 +725,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
     def __repr__(self) -> str:
         state = f"{len(self.wv):,} words, {self.wv.vector_size} dimensions, {len(self.losses)} epochs trained"
         unusual = [name for name, setting in SETTINGS.items() if getattr(self, name) != setting.default]
-        shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in unusual if name != "vector_size")
+        shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in unusual if name not in ("vector_size", "workers"))
         return f"<{type(self).__name__}: {'; '.join(filter(None, [state, shown]))}>"
 
     # Saving and copying.
@@ -949,7 +951,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
 
     def _bytes_for(self, words: int, like: Weights) -> dict[str, int]:
         is_anchored = self._pretrained is not None or like.anchors is not None
-        finishing_bytes = 4 * words * like.vector_size * 4 if self.spelling or self.word_order else 0
+        finishing_bytes = finishing.bytes_needed(words, like.vector_size, FinishingSettings.of(vars(self)))
         return {
             "vocab": words * vocabulary.WORD_BYTES,
             "vectors": words * like.vector_size * 4,
@@ -961,7 +963,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         """Follow the settings, which scripts may have changed, leaving room for so many words with such weights."""
         words, like = words or len(self.wv), like or self.weights or self._empty_weights()
         needed, machine = sum(self._bytes_for(words, like).values()), MachineSettings.of(vars(self))
-        self._resources.configure(machine.workers, machine.memory_bytes, machine.scratch_dir, reserved=needed)
+        self._resources.configure(machine.threads, machine.memory_bytes, machine.scratch_dir, reserved=needed)
         if needed > self._resources.limit:
             raise MemoryError(
                 f"the weights of {words:,} words at {like.vector_size} dimensions need {needed / 1e6:,.1f} MB, but "
@@ -1031,10 +1033,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         return job.identified(self._require_weights(), self.wv.vectors_lockf, as_in_format_1=is_old)
 
     @contextlib.contextmanager
-    def _open_checkpoint(self, job: Job) -> Iterator[Checkpoint | None]:
-        if self.checkpoint_dir is None:
-            yield None
-            return
+    def _open_checkpoint(self, job: Job) -> Iterator[Checkpoint]:
+        assert self.checkpoint_dir is not None
         with open_checkpoint(self.checkpoint_dir, self.train_count + self._abandoned_calls, job.identity) as checkpoint:
             try:
                 yield checkpoint
@@ -1081,6 +1081,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
             self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
             if len(losses) == job.schedule.epochs:
                 publish()
+                trainer.drop_cells()
                 self._finish(job, problem, is_restored)
                 self._backlog = job.pace.backlog
 
@@ -1130,10 +1131,10 @@ class Glove(SaveLoad, Word2VecLeftovers):
         with self._timed("finish"):
             if is_due and is_free and not (is_restored and had_extra):
                 neighbours = self.counts and self.counts.neighbours
-                fitted = Fitted(weights, job.update.words.keys, problem.frequencies, neighbours, problem.cells.size)
-                new = finish(fitted, settings, self._resources)
+                fitted = finishing.Fitted(weights, job.update.words.keys, problem.frequencies, neighbours, problem.cells.size)
+                new = finishing.finish(fitted, settings, self._resources)
                 if had_extra and projection.has_extra(new):
-                    new = aligned(new, weights, self.wv.vectors)
+                    new = finishing.aligned(new, weights, self.wv.vectors)
                 self._set_projection(new)
             if isinstance(self.wv, FastTextKeyedVectors):
                 self.wv.vectors_ngrams = subword_vectors.fit_ngrams(self.wv, problem.frequencies)

@@ -16,6 +16,8 @@ from dataclasses import dataclass, field, fields
 from types import MappingProxyType
 from typing import Any, Literal, Self, get_args
 
+from ._runtime.machine import available_cores
+
 BackendName = Literal["auto", "cpu", "tensorflow"]
 Tokenizer = Callable[[str], Iterable[str]]
 
@@ -232,7 +234,7 @@ class TrainingSettings(_Seeded):
 class MachineSettings(_Snapshot):
     """Where the work is done. On the CPU, none of these changes the result."""
 
-    workers: int = _setting(3, int, "threads", least=1)
+    workers: int | None = _setting(None, int, "threads (default: a thread for each core that may be used)", least=1)
     backend: BackendName = _setting("auto", str, "auto, cpu or tensorflow")
     memory_limit: int | str | None = _setting(None, str, "memory to work in, such as 4GB (default: 60% of what exists)")
     scratch_dir: str | os.PathLike[str] | None = _setting(
@@ -250,6 +252,11 @@ class MachineSettings(_Snapshot):
             if not isinstance(getattr(self, name), str | os.PathLike | None):
                 raise TypeError(f"{name} must be the path of a folder, got {getattr(self, name)!r}")
         parse_size(self.memory_limit)
+
+    @property
+    def threads(self) -> int:
+        """`workers` as a number."""
+        return self.workers or available_cores()
 
     @property
     def memory_bytes(self) -> int | None:

@@ -44,7 +44,7 @@ def test_many_stripes(topics, backend, monkeypatch):
 @pytest.mark.parametrize("partitions", [2, 64])
 def test_saved_counts_train_in_any_layout(topics, partitions, monkeypatch):
     Glove(topics, vector_size=16, epochs=1).save("model", sep_limit=0)
-    monkeypatch.setattr(problem, "PARTITIONS", partitions)
+    monkeypatch.setattr(problem.Layout, "of", lambda words, cells: problem.Layout(words, partitions))
     model = Glove.load("model")
     model.train(epochs=10)
     assert purity(model.wv) > 0.95

@@ -13,6 +13,7 @@ from ..corpus.tokens import Token
 from ..settings import COUNTING, CountingSettings, Settings
 from ..vocabulary import checked_keys, keep_chances
 from .archive import Archive, write_archive
+from .compact import Compact
 from .neighbours import neighbour_shape
 from .origin import Origin
 from .stripes import Stripe, check_stripe_count, checked_stripe, stripe_shape
@@ -21,8 +22,6 @@ from .waiting import Batch, Waiting
 
 T = TypeVar("T")
 
-_STRIPE_ARRAYS = ("data", "gaps", "jumps", "indptr")
-_JUMP = 2**16 - 1  # stands for a gap that does not fit
 _LEDGER_ARRAYS = ("documents", "words_then", "frequencies")
 
 
@@ -57,8 +56,8 @@ def write_contents(file: IO[bytes], contents: Contents) -> None:
     def arrays() -> Iterator[tuple[str, np.ndarray]]:
         for prefix, stripes in ("", contents.stripes), ("neighbours.", contents.neighbours or ()):
             for number, stripe in enumerate(read() for read in stripes):
-                names = (f"{prefix}{number}.{name}" for name in _STRIPE_ARRAYS)
-                yield from zip(names, (stripe.data, *_to_gaps(stripe.indices), stripe.indptr), strict=True)
+                compact = Compact.of(stripe)._asdict()
+                yield from ((f"{prefix}{number}.{name}", array) for name, array in compact.items())
         yield from ((name, getattr(origin.ledger, name)) for name in _LEDGER_ARRAYS)
         for number, batch in enumerate(read() for read in origin.waiting.batches):
             yield from ((f"waiting.{number}.{name}", array) for name, array in batch._asdict().items())
@@ -74,8 +73,8 @@ def read_contents(archive: Archive, at_once: bool) -> Contents:
             if header["format"] == 1:
                 arrays = archive.arrays(*(f"{number}.{name}" for name in ("data", "indices", "indptr")))
                 return _stripe_of_format_1(arrays, shape, number, count, header["symmetric"])
-            data, gaps, jumps, indptr = archive.arrays(*(f"{prefix}{number}.{name}" for name in _STRIPE_ARRAYS))
-            return checked_stripe(data, _from_gaps(gaps, jumps), indptr, stripe_shape(shape, number, count))
+            compact = Compact(*archive.arrays(*(f"{prefix}{number}.{name}" for name in Compact._fields)))
+            return checked_stripe(compact.data, compact.columns(), compact.indptr, stripe_shape(shape, number, count))
 
         check_stripe_count(count)
         return pieces(read, count)
@@ -114,19 +113,6 @@ def unpickled_from_format_1(state: dict[str, Any]) -> Contents:
         for number, (*arrays, _) in enumerate(state["stripes"])
     ]
     return _checked(_from_format_1(state), held, Ledger(), Waiting())
-
-
-def _to_gaps(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The step to each column from the one before, in 16 bits; and the steps that need more."""
-    steps = np.diff(indices, prepend=indices.dtype.type(0))
-    is_jump = (steps < 0) | (steps >= _JUMP)
-    return np.where(is_jump, _JUMP, steps).astype(np.uint16), steps[is_jump]
-
-
-def _from_gaps(gaps: np.ndarray, jumps: np.ndarray) -> np.ndarray:
-    steps = gaps.astype(np.int32)
-    steps[gaps == _JUMP] = jumps
-    return np.cumsum(steps, out=steps)
 
 
 def _stripe_of_format_1(

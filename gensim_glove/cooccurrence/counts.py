@@ -17,6 +17,7 @@ from .._runtime.spilling import Held
 from ..corpus.tokens import Token
 from ..vocabulary import Keys, Vocabulary, keys_in_order
 from .archive import Archive
+from .compact import keep_stripe
 from .contents import Contents, read_contents, unpickled_from_format_1, write_contents
 from .neighbours import neighbour_keys
 from .origin import Origin
@@ -243,7 +244,7 @@ class Counts:
         stripes = max(len(first.stripes), len(second.stripes))
 
         def add(number: int) -> Stripe:
-            return store.put(first.stripe(number, stripes) + second.stripe(number, stripes))
+            return keep_stripe(first.stripe(number, stripes) + second.stripe(number, stripes), store)
 
         sums = list(resources.map(add, range(stripes)))
         neighbours = self._neighbours or later._neighbours

@@ -72,6 +72,12 @@ def _prepare(batch: list[_Piece]) -> Callable[[], Chunk]:
     return functools.partial(_number_any, list(map(checked_token, tokens)), ends)
 
 
+def hash_tokens(tokens: list[Token]) -> np.ndarray:
+    """The hashes that a chunk would have for these."""
+    chunk = _prepare([_Piece(tokens, True)])()
+    return np.asarray(chunk.hashes[chunk.ids[:-1]])
+
+
 def checked_token(token: object) -> Token:
     """A token of a corpus as Python's own `str` or `int`."""
     return plain_token(token, advice=_ADVICE)
@@ -85,7 +91,7 @@ def _number_any(tokens: list[Token], ends: np.ndarray) -> Chunk:
     hashes = np.empty(len(words), np.uint64)
     hashes[is_string] = tokenize(*_as_block([_Piece(words[is_string].tolist(), True)]), prefix=1).hashes
     hashes[~is_string] = hash_integers(words[~is_string])
-    return Chunk(list(numbers), np.insert(ids, ends, END), np.bincount(ids), hashes, len(ends))
+    return Chunk(words, np.insert(ids, ends, END), np.bincount(ids), hashes, len(ends))
 
 
 def _as_block(batch: list[_Piece]) -> tuple[bytes, np.ndarray]:

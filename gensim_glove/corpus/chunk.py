@@ -7,23 +7,23 @@ import numpy as np
 
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
-from .tokens import Token
+from .spellings import STOP, Spellings
 
 END = -1  # follows the last token of each document
 
 # What a byte can be, other than part of a token. A LINE_END ends a document only if that has a token.
 SPACE, LINE_END, DOCUMENT_END = 1, 2, 3
-_STOP = 0xFF  # never occurs in UTF-8
+_USUAL_SLOTS = 2**19  # few enough for the cache, and enough for a block of text in any language
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Chunk(NamedTuple):
     """A stretch of a corpus, numbered by its own word list. It may begin or end inside a document."""
 
-    words: list[Token]  # in order of first appearance
+    words: Spellings | np.ndarray  # in order of first appearance
     ids: np.ndarray  # int32 positions in `words`, and END
     counts: np.ndarray  # occurrences of each word
-    hashes: np.ndarray  # of each word's spelling or value
+    hashes: np.ndarray  # of each word's spelling or value; tallies and vocabularies know words by these
     documents: int  # how many end here
 
     @property
@@ -33,7 +33,7 @@ class Chunk(NamedTuple):
 
 
 class _WordTable(NamedTuple):
-    """The distinct tokens so far. Word n is `spellings[starts[n]:starts[n + 1]]`, which ends in a _STOP."""
+    """The distinct tokens so far. Word n is `spellings[starts[n]:starts[n + 1]]`, which ends in a STOP."""
 
     slots: np.ndarray  # a hash table of word numbers plus one
     starts: np.ndarray
@@ -47,20 +47,22 @@ def byte_kinds(separators: dict[int, int]) -> np.ndarray:
 
 def tokenize(block: bytes, kinds: np.ndarray, prefix: int = 0) -> Chunk:
     """Split UTF-8 that ends in a separator. The first `prefix` bytes of each token are not part of its word."""
-    size = len(block)
-    most_words = size // 3 + 256  # only a few hundred distinct tokens are under two bytes
-    slots = np.zeros(1 << most_words.bit_length(), np.int32)
-    table = _WordTable(slots, np.zeros(size + 1, np.int32), np.empty(size, np.uint8))
-    ids = np.empty(size, np.int32)
-    used_ids, distinct = _number_tokens(np.frombuffer(block, np.uint8), kinds, table, ids)
+    text, size = np.frombuffer(block, np.uint8), len(block)
+    ids, starts, spellings = np.empty(size, np.int32), np.zeros(size + 1, np.int32), np.empty(size, np.uint8)
+    enough = 2 << (size // 3 + 256).bit_length()  # only a few hundred distinct tokens are under two bytes
+    for slots in min(_USUAL_SLOTS, enough), enough:
+        table = _WordTable(np.zeros(slots, np.int32), starts, spellings)
+        used_ids, distinct = _number_tokens(text, kinds, table, ids)
+        if distinct >= 0:
+            break
     ids.resize(used_ids, refcheck=False)
 
-    spelled = table.spellings[: table.starts[distinct]].tobytes().split(bytes([_STOP]))[:-1]
-    words = [word[prefix:].decode("utf-8", "surrogatepass") for word in spelled]
+    words = Spellings(spellings[: starts[distinct]].copy(), starts[:distinct] + prefix, starts[1 : distinct + 1] - 1)
     hashes = np.empty(distinct, np.uint64)
     _hash_words(table, prefix, hashes)
-    counts = np.bincount(ids - END, minlength=distinct + 1)
-    return Chunk(words, ids, counts[1:], hashes, int(counts[0]))
+    counts = np.zeros(distinct + 1, np.int32)
+    _count_ids(ids, counts)
+    return Chunk(words, ids, counts[:-1], hashes, int(counts[END]))
 
 
 def cut_documents(pieces: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
@@ -78,7 +80,10 @@ def cut_documents(pieces: Iterable[np.ndarray], length: int) -> Iterator[np.ndar
 
 @compiled
 def _number_tokens(text: np.ndarray, kinds: np.ndarray, table: _WordTable, ids: np.ndarray) -> tuple[int, int]:
-    """Give each distinct token of `text` the next number. Return how many ids were written, and how many words."""
+    """Give each distinct token of `text` the next number. Return how many ids were written, and how many words.
+
+    The latter is -1 if they would fill over half of the slots.
+    """
     slots, starts, spellings = table
     one = np.uint64(1)
     mask = np.uint64(len(slots) - 1)
@@ -112,10 +117,12 @@ def _number_tokens(text: np.ndarray, kinds: np.ndarray, table: _WordTable, ids: 
             slot = (slot + one) & mask
 
         if not slots[slot]:
+            if 2 * words >= len(slots):
+                return 0, -1
             free = np.uint64(starts[words])
             for offset in range(length):
                 spellings[free + offset] = text[begin + offset]
-            spellings[free + length] = _STOP
+            spellings[free + length] = STOP
             words += 1
             starts[words] = free + length + one
             slots[slot] = words
@@ -132,3 +139,10 @@ def _hash_words(table: _WordTable, prefix: int, hashes: np.ndarray) -> None:
         for at in range(starts[word] + prefix, starts[word + 1] - 1):
             digest = (digest + spellings[at]) * _MULTIPLIER
         hashes[word] = scramble(digest, np.uint64(0))
+
+
+@compiled
+def _count_ids(ids: np.ndarray, counts: np.ndarray) -> None:
+    """`np.bincount` would hold the interpreter's lock, and copy the ids."""
+    for word in ids:
+        counts[word] += 1

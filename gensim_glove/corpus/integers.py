@@ -7,6 +7,7 @@ import numpy as np
 
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
+from .._runtime.numbering import Numbering
 from .._runtime.resources import Resources
 from .chunk import END, Chunk
 
@@ -33,12 +34,11 @@ def read_matrix(matrix: Any, rows_per_chunk: int, resources: Resources) -> Itera
 
 def number_integers(tokens: np.ndarray, ends: np.ndarray) -> Chunk:
     """The chunk of these tokens, in which a document ends before each position in `ends`."""
-    bits, ids = tokens.astype(np.int64), np.empty(len(tokens), np.int32)
-    firsts = np.empty(len(tokens), np.int32)
-    distinct = _number(bits, np.zeros(2 << len(tokens).bit_length(), np.int32), firsts, ids)
-    words = tokens[firsts[:distinct]]
-    counts = np.bincount(ids, minlength=distinct)
-    return Chunk(words.tolist(), np.insert(ids, ends, END), counts, hash_integers(words), len(ends))
+    numbering = Numbering()
+    ids = numbering.add(tokens.astype(np.int64).view(np.uint64))
+    words = numbering.keys.view(np.int64).astype(tokens.dtype)
+    counts = np.bincount(ids, minlength=len(words))
+    return Chunk(words, np.insert(ids, ends, END), counts, hash_integers(words), len(ends))
 
 
 def hash_integers(words: np.ndarray) -> np.ndarray:
@@ -51,25 +51,6 @@ def hash_integers(words: np.ndarray) -> np.ndarray:
         folded = hash_integers(large >> 63) ^ (large & _INT64.max).astype(np.uint64)
         hashes[is_large] = hash_integers(folded.view(np.int64))
     return hashes
-
-
-@compiled
-def _number(tokens: np.ndarray, slots: np.ndarray, firsts: np.ndarray, ids: np.ndarray) -> int:
-    """Give each distinct token the next number, and note where it first occurs. Return how many there are.
-
-    `slots` is a hash table of those numbers plus one, whose size is a power of two.
-    """
-    mask, words = np.uint64(len(slots) - 1), 0
-    for position in range(len(tokens)):
-        slot = scramble(_SALT, tokens[position]) & mask
-        while slots[slot] and tokens[firsts[slots[slot] - 1]] != tokens[position]:
-            slot = (slot + np.uint64(1)) & mask
-        if not slots[slot]:
-            firsts[words] = position
-            words += 1
-            slots[slot] = words
-        ids[position] = slots[slot] - 1
-    return words
 
 
 @compiled

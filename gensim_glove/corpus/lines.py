@@ -15,7 +15,7 @@ def write_lines(text: Text, path: PathLike, line_tokens: int) -> None:
         spellings = np.array(["_".join(str(word).split()) or "_" for word in words] + [END], dtype=object)
         return np.asarray(spellings[ids])  # END is -1, so it picks itself
 
-    pieces = (spell(chunk.words, chunk.ids) for chunk in text.chunks())
+    pieces = (spell(chunk.words.tolist(), chunk.ids) for chunk in text.chunks())
     with open(path, "w", encoding="utf-8") as file:
         for tokens in cut_documents(pieces, line_tokens):
             file.write(" ".join(np.where(tokens == END, "\n", tokens)) + " ")

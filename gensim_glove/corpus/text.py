@@ -39,7 +39,7 @@ class Text:
             stored.append(store.put(chunk))
             if time.monotonic() > reported + _REPORT_SECONDS:
                 reported = time.monotonic()
-                logger.info("PROGRESS: read %i words, keeping %i word types", tally.tokens, len(tally.counts))
+                logger.info("PROGRESS: read %i words, keeping %i word types", tally.tokens, tally.words)
         tally.finish()
         return cls(tally, signer.signature(), is_bag, stored)
 
@@ -63,6 +63,6 @@ def digest_chunks(chunks: Iterable[Chunk]) -> str:
     """A hash of the tokens and the document ends. Checkpoints store it."""
     digest = hashlib.sha256()
     for chunk in chunks:
-        digest.update(ascii(chunk.words).encode())
+        digest.update(ascii(chunk.words.tolist()).encode())
         digest.update(chunk.ids.data)
     return digest.hexdigest()

@@ -42,13 +42,13 @@ def shuffled(chunk: Chunk, seed: int, position: int) -> Chunk:
 
 def _unfinished(chunk: Chunk, start: int) -> Chunk:
     used, ids, counts = np.unique(chunk.ids[start:], return_inverse=True, return_counts=True)
-    return Chunk([chunk.words[word] for word in used], ids.astype(np.int32), counts, chunk.hashes[used], 0)
+    return Chunk(chunk.words.take(used), ids.astype(np.int32), counts, chunk.hashes[used], 0)
 
 
 def _joined(first: Chunk, second: Chunk) -> Chunk:
     later_ids = np.where(second.ids == END, END, second.ids + len(first.words))
     return Chunk(
-        first.words + second.words,
+        np.array(first.words.tolist() + second.words.tolist(), object),
         np.concatenate([first.ids, later_ids]),
         np.concatenate([first.counts, second.counts]),
         np.concatenate([first.hashes, second.hashes]),

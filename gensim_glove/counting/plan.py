@@ -1,18 +1,18 @@
 """What to count in one text."""
 
-import hashlib
-import itertools
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._runtime.numbering import Numbering
 from ..cooccurrence.neighbours import neighbour_shape
 from ..cooccurrence.stripes import stripes_for
+from ..corpus.batches import hash_tokens
 from ..corpus.chunk import Chunk
 from ..corpus.tally import Tally
-from ..corpus.tokens import Token
+from ..corpus.tokens import Token, is_integer_type
 from ..settings import CountingSettings
 
 logger = logging.getLogger(__name__)
@@ -20,25 +20,20 @@ logger = logging.getLogger(__name__)
 BAG_WINDOW = 20
 UNKNOWN = -2
 
-_REMEMBERED_CHUNKS = 100
-
 
 class Rows:
-    """Finds the rows of a chunk's words. That holds the GIL, so the first results are kept for a second pass."""
+    """Finds the rows of a chunk's words, by their hashes."""
 
     def __init__(self, by_word: Mapping[Token, int]) -> None:
-        self.by_word = by_word
-        self._remembered: dict[bytes, np.ndarray] = {}
+        kinds = set(map(type, by_word))
+        if not all(issubclass(kind, str) or is_integer_type(kind) for kind in kinds):  # a script has added other keys
+            by_word = {key: row for key, row in by_word.items() if isinstance(key, str) or is_integer_type(type(key))}
+        self._numbering, self._rows = Numbering(), np.full(len(by_word) + 1, UNKNOWN, np.int32)  # ABSENT picks the last
+        self._rows[self._numbering.add(hash_tokens(list(by_word)))] = list(by_word.values())
 
     def of(self, chunk: Chunk) -> np.ndarray:
         """For each of `chunk.words`, its row or UNKNOWN."""
-        key = hashlib.sha1(chunk.hashes.data, usedforsecurity=False).digest()
-        if (rows := self._remembered.get(key)) is None:
-            found = map(self.by_word.get, chunk.words, itertools.repeat(UNKNOWN))
-            rows = np.fromiter(found, np.int32, len(chunk.words))
-            if len(self._remembered) < _REMEMBERED_CHUNKS:
-                self._remembered[key] = rows
-        return rows
+        return np.asarray(self._rows[self._numbering.find(chunk.hashes)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def count_cooccurrence(
     tokenize: bool | Tokenizer = ReadingSettings.tokenize,
     ordered: bool = ReadingSettings.ordered,
     encoding: str = ReadingSettings.encoding,
-    workers: int = MachineSettings.workers,
+    workers: int | None = MachineSettings.workers,
     memory_limit: int | str | None = MachineSettings.memory_limit,
     scratch_dir: PathLike | None = MachineSettings.scratch_dir,
 ) -> Counts:
@@ -77,7 +77,7 @@ def count_cooccurrence(
     min_count, seed = default_min_count(min_count, dictionary), seed_or_random(seed)
     settings = Settings.of(locals())
     machine = settings.machine
-    resources = Resources().configure(machine.workers, machine.memory_bytes, machine.scratch_dir)
+    resources = Resources().configure(machine.threads, machine.memory_bytes, machine.scratch_dir)
 
     text = read_text(
         sentences, corpus_file, settings, resources, dictionary=dictionary, trim_rule=trim_rule, client=client

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts, Origin
+from ..cooccurrence.compact import keep_stripe
 from ..cooccurrence.stripes import Stripe
 from ..cooccurrence.waiting import Batch, hash_words, joined, to_batch
 from ..corpus import Corpus, CorpusFile, Text, TrimRule, WordsById, check_one_corpus, read_corpus
@@ -97,13 +98,14 @@ def _count_text(
     keep = keep_chances(np.maximum(so_far, vocabulary.counts) if pooled else here, settings.counting)
     place = Place(earlier.tokens if pooled else 0, recognition.words_then)
     plan = plan_counting(vocabulary.rows, keep, int(keep @ here), text.tally, text.is_bag, settings.counting)
-    stripes, neighbours = _count_stripes(text, plan, place, resources), None
-    if counts_neighbours(text, settings):
+    neighbours = None
+    if counts_neighbours(text, settings):  # first, since its index is the larger and its result the smaller
         neighbours = _count_stripes(text, plan.for_neighbours(), place, resources)
+    stripes = _count_stripes(text, plan, place, resources)
 
     waiting, waits = earlier.waiting, waits and plan.symmetric and recognition.new_share > 0
     if waits:
-        batches = _count_unknown(text, plan, place, settings, resources)
+        batches = _count_unknown(text, vocabulary, plan, place, settings, resources)
         waiting = waiting.including(batches, plan.words, resources.shared_store("waiting"))
     origin = Origin(
         settings.chosen(COUNTING),
@@ -117,13 +119,13 @@ def _count_text(
 
 
 def _count_unknown(
-    text: AnyText, plan: Plan, place: Place, settings: Settings, resources: Resources
+    text: AnyText, vocabulary: Vocabulary, plan: Plan, place: Place, settings: Settings, resources: Resources
 ) -> Iterator[Batch]:
     """The pairs, in the text's new documents, that have a word outside the vocabulary."""
-    unknown = {word: count for word, count in text.tally.counts.items() if word not in plan.rows.by_word}
+    unknown = {word: count for word, count in text.tally.counts.items() if word not in vocabulary.rows}
     if not unknown:
         return iter(())
-    rows = dict(plan.rows.by_word) | {word: row for row, word in enumerate(unknown, plan.words)}
+    rows = dict(vocabulary.rows) | {word: row for row, word in enumerate(unknown, plan.words)}
     keep = keep_chances(np.array(list(unknown.values())), settings.counting)
     wider = replace(plan, rows=Rows(rows), keep=np.concatenate([plan.keep, keep]), first_row=plan.words)
     only_new = replace(place, words_then=np.where(place.words_then == 0, 0, ALL_WORDS).astype(np.int32))
@@ -137,5 +139,5 @@ def _count_unknown(
 def _count_stripes(text: AnyText, plan: Plan, place: Place, resources: Resources) -> Sequence[Stripe]:
     store = resources.new_store()
     if isinstance(text, ShardedText):
-        return [store.put(stripe) for stripe in text.count(plan, place)]
-    return count_stripes(text.chunks(), plan, place, resources, deliver=lambda sums: store.put(to_counts(sums)))
+        return [keep_stripe(stripe, store) for stripe in text.count(plan, place)]
+    return count_stripes(text.chunks(), plan, place, resources, lambda sums: keep_stripe(to_counts(sums), store))

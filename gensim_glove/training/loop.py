@@ -41,6 +41,9 @@ class Idle:
     def run_epoch(self, epoch: int) -> None:
         pass
 
+    def drop_cells(self) -> None:
+        pass
+
     def close(self) -> None:
         pass
 
@@ -105,6 +108,10 @@ class Trainer:
         self._bar.set_postfix_str(f"loss {loss:.4f}")
         logger.log(self._log_level, "EPOCH %i: loss %.5f, %.1fs, %.0f cells/s", epoch, loss, seconds, visited / seconds)
         return loss
+
+    def drop_cells(self) -> None:
+        """After the last epoch, make room for the finish."""
+        self._problem.cells.tiles.clear()
 
     def close(self) -> None:
         """Release the backend."""

@@ -47,10 +47,10 @@ def open_backend(cells: Cells, passes: int, vector_size: int, settings: MachineS
     """Start the backend that `settings` name or, for "auto", the one that should finish first."""
     name, reason = str(settings.backend), "as asked"
     if name == "auto":
-        name, reason = _choose(cells, passes * vector_size, settings.workers)
+        name, reason = _choose(cells, passes * vector_size, settings.threads)
     logger.info("using the %s backend: %s", name, reason)
     if name == "cpu":
-        return CpuBackend(cells, vector_size, settings.workers)
+        return CpuBackend(cells, vector_size, settings.threads)
     if not find_spec("tensorflow"):
         raise ImportError("TensorFlow is not installed, and has no release for Intel Macs; pass backend='cpu'")
     from .tensorflow import TensorFlowBackend
