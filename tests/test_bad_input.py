@@ -40,7 +40,7 @@ def test_meaningless_settings_are_named_before_reading(name, value):
         ("corpus.txt", {}, TypeError, "corpus_file="),
         (5, {}, TypeError, "token lists"),
         ([["a"], float("nan")], {}, TypeError, "document 1 is nan"),
-        ([[1, 2, 3]], {}, TypeError, "must be strings, got 1"),
+        ([[1.5, 2, 3]], {}, TypeError, "must be strings or integers, got 1.5"),
         ([[["nested", "list", "here"]]], {}, TypeError, "must be strings"),
         ([], {}, ValueError, "empty"),
         ([[], []], {}, RuntimeError, "empty"),

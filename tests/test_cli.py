@@ -12,7 +12,7 @@ import pytest
 from checks import assert_same_vectors
 from gensim.models import Word2Vec
 
-from gensim_glove import Glove, evaluate, load_vectors, save_vectors
+from gensim_glove import Counts, Glove, evaluate, load_vectors, save_vectors
 from gensim_glove.cli import main
 from gensim_glove.formats import stanford
 
@@ -63,6 +63,22 @@ def test_raw_text_and_flags():
     assert (model.x_max, model.unseen, model.cooccurrence.nnz, model.corpus_count) == (3, 0, 2, 2)
 
 
+def test_each_command_reads_a_table(topics, capsys):
+    Path("shards").mkdir()
+    Path("shards/_SUCCESS").write_text("done")
+    Path("shards/0.csv").write_text("id,text\n" + "".join(f'1,"{" ".join(row).upper()}"\n' for row in topics))
+    flags = ["shards", "--column", "text", "--lowercase", "--no-ordered"]
+    assert main(["train", *flags, "--vector-size", "8", "-o", "m"]) == 0
+    assert_same_vectors(Glove.load("m"), Glove(topics, vector_size=8, ordered=False))
+    assert main(["count", *flags, "-o", "counts"]) == 0
+    assert list(Counts.load("counts").words) == Glove.load("m").wv.index_to_key
+    Path("words.tsv").write_text("".join(f"t{topic}w{n}\t{'ab'[topic]}\n" for topic in range(2) for n in range(20)))
+    assert main(["compare", *flags, "--vector-size", "4", "--words", "words.tsv"]) == 0
+    assert "40 of 40" in capsys.readouterr().out
+    assert main(["train", "shards/0.csv"]) == 1
+    assert "['id', 'text']" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("vocab", [[], ["--vocab", "vocab.txt"]])
 def test_count_then_train(lee_file, lee_model, vocab):
     assert main(["count", str(lee_file), "-o", "counts", *vocab]) == 0
@@ -88,6 +104,8 @@ def test_compare(capsys):
         ("train text.txt -o .", "folder"),
         ("train text.txt -o text.txt", "also an input"),
         ("train text.txt --window 0", "window"),
+        ("train text.txt --column text", "no column 'text'"),
+        ("train --column text", "needs a table"),
         ("train text.txt -o old.txt", "min_count"),
         ("train text.txt -o v.bin --format stanford", "--vocab"),
         ("train text.txt -o v.bin.gz --format stanford --vocab vocab.txt", "not compressed"),

@@ -12,16 +12,20 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from checks import assert_same_counts, assert_same_vectors, callback, counted
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, LocalCluster, SchedulerPlugin, WorkerPlugin
 from gensim.utils import RULE_DEFAULT, RULE_KEEP
 
 from gensim_glove import Counts, Glove
 from gensim_glove._runtime import machine
-from gensim_glove.corpus import documents, files
-from gensim_glove.settings import parse_size
+from gensim_glove.corpus import blocks, documents, splitting
+from gensim_glove.counting import exchange
+from gensim_glove.settings import ReadingSettings, parse_size
 
 
 @pytest.mark.parametrize(
@@ -180,7 +184,7 @@ def test_a_cluster_adds_shards_like_one_machine(shards, client):
 
 @pytest.mark.parametrize("whose", ["the user's", "the worker's own"])
 def test_workers_keep_to_a_memory_limit_and_use_the_scratch_folder(shards, client, whose, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 5000)
     expected, folders, write = counted(corpus_file=shards), set(), tempfile.TemporaryFile
 
     def spying(dir, **options):
@@ -197,12 +201,65 @@ def test_workers_keep_to_a_memory_limit_and_use_the_scratch_folder(shards, clien
     assert folders == {"scratch"}
 
 
+def test_one_large_file_is_split(lee, lee_file, lee_model, client, monkeypatch, caplog):
+    monkeypatch.setattr(splitting, "PART_BYTES", 100_000)
+    table = pd.DataFrame({"text": [None, *(" ".join(document).upper() for document in lee)]})
+    table.to_parquet("t.parquet", row_group_size=20)
+    table.to_json("t.jsonl", orient="records", lines=True)
+    table.to_csv("t.csv")
+    raw = {"column": "text", "lowercase": True}
+    for path, parts, settings in (
+        (lee_file, 4, {}),
+        ("t.parquet", 4, raw | {"tokenize": True}),
+        ("t.jsonl", 4, raw | {"tokenize": lambda text: text.split()}),
+        ("t.csv", 1, raw),
+    ):
+        assert len(splitting.split_file(str(path), ReadingSettings(**settings))) == parts
+        assert_same_counts(counted(corpus_file=path, client=client, min_count=5, word_order=0, **settings), lee_model)
+    assert caplog.text.count("skipped 1 missing") == 3
+    assert not exchange._shelves
+
+
+def test_baskets_of_integers_on_a_cluster(client, monkeypatch):
+    monkeypatch.setattr(splitting, "PART_BYTES", 1000)
+    baskets = np.random.default_rng(0).integers(50, size=(300, 30))
+    pd.DataFrame({"items": list(baskets)}).to_parquet("t.parquet", row_group_size=100)
+    there = counted(corpus_file="t.parquet", column="items", ordered=False, client=client)
+    assert_same_counts(there, counted(baskets, ordered=False))
+
+
+def test_tasks_are_as_many_as_shards_plus_stripes(shards, client):
+    keys = set()
+
+    class Watch(SchedulerPlugin):
+        def transition(self, key, *_, **__):
+            keys.add(key)
+
+    client.cluster.scheduler.add_plugin(Watch())
+    counted(corpus_file=shards, client=client, word_order=0)
+    assert 16 < len(keys) <= 4 * len(shards) + 16 + 3
+
+
+def test_sums_that_vanish_are_counted_again(shards, client, monkeypatch):
+    collect, pending = exchange.collect, [5]
+
+    def forgetting(holders, stripe):
+        if stripe in pending:
+            pending.clear()
+            exchange.forget(holders.run)
+        return collect(holders, stripe)
+
+    monkeypatch.setattr(exchange, "collect", forgetting)
+    assert_same_counts(counted(corpus_file=shards, client=client), counted(corpus_file=shards))
+    assert not pending
+
+
 def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, shards, tmp_path):
     marker = tmp_path / "killed"
 
-    class DieAfterCountingAShard(WorkerPlugin):
+    class DieWithSumsOnDisk(WorkerPlugin):
         def transition(self, key, start, finish, **details):
-            if "count_shard" in str(key) and finish == "memory":
+            if "merge_stripe" in str(key) and finish == "memory":
                 try:
                     marker.touch(exist_ok=False)
                 except FileExistsError:
@@ -210,8 +267,9 @@ def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, 
                 os.kill(os.getpid(), signal.SIGKILL)
 
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        client.register_plugin(DieAfterCountingAShard())
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
+    with impatient, LocalCluster(**options) as cluster, Client(cluster) as client:
+        client.register_plugin(DieWithSumsOnDisk())
         model = Glove(corpus_file=[shard.as_uri() for shard in shards], vector_size=24, client=client)
         assert marker.exists()
         assert_same_counts(counted(corpus_file=shards, client=client, symmetric=False), counted(lee, symmetric=False))

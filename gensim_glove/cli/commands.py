@@ -11,7 +11,6 @@ from gensim.models import KeyedVectors
 from .._runtime.files import PathLike, real_path
 from ..corpus import Corpus
 from ..corpus.files import STANDARD_INPUT, list_files
-from ..corpus.raw import read_raw_text
 from ..corpus.sample import sample_corpus
 from ..counting import count_cooccurrence
 from ..evaluation import comparison
@@ -35,7 +34,7 @@ def train(options: Namespace, settings: Settings) -> None:
 
     if options.counts is None:
         model = Glove(**settings)
-        model.build_vocab(*_corpus(options, settings))
+        model.build_vocab(*_corpus(options))
         if output:
             output.check_words(model.wv.index_to_key)
         model.train()
@@ -56,7 +55,7 @@ def count(options: Namespace, settings: Settings) -> None:
     """Count a corpus into our format or Stanford's."""
     output = CountsOutput(options.output, options.vocab)
     _protect_inputs(output.replaced_files(), [], options, settings)
-    counts = count_cooccurrence(*_corpus(options, settings), **settings)
+    counts = count_cooccurrence(*_corpus(options), **settings)
     if not counts.has_at_least(1):
         raise ValueError("no two words co-occur; each line needs at least two words that pass --min-count")
     output.write(counts)
@@ -79,7 +78,7 @@ def compare(options: Namespace, settings: Settings) -> None:
         inputs = [*(options.pairs or []), *(options.analogies or []), *options.vectors]
         inputs += [*(options.texts or []), *(options.words or [])]
         _protect_inputs([options.output], inputs, options, settings)
-    sentences, files = _corpus(options, settings)
+    sentences, files = _corpus(options)
     table = comparison.compare(
         sentences,
         corpus_file=files,
@@ -132,7 +131,7 @@ def _model_output(options: Namespace, settings: Settings) -> ModelOutput | None:
 
 def _protect_inputs(outputs: Sequence[PathLike], inputs: Sequence[str], options: Namespace, settings: Settings) -> None:
     """Refuse outputs that would replace the corpus, one of `inputs` or its side files, or a folder of the run's."""
-    files = [*_corpus_files(options), *inputs]
+    files: list[Any] = [*list_files(_corpus_sources(options)), *inputs]
     for path in inputs:
         files += side_files(path)
     for folder in (real_path(settings[name]) for name in FOLDER_SETTINGS if name in settings):
@@ -140,19 +139,18 @@ def _protect_inputs(outputs: Sequence[PathLike], inputs: Sequence[str], options:
     check_distinct(outputs, files)
 
 
-def _corpus_files(options: Namespace) -> list[Any]:
-    return list_files([STANDARD_INPUT if name == "-" else name for name in options.corpus])
+def _corpus_sources(options: Namespace) -> list[str | int]:
+    return [STANDARD_INPUT if name == "-" else name for name in options.corpus]
 
 
-def _corpus(options: Namespace, settings: Settings) -> tuple[Corpus | None, list[str | int] | None]:
+def _corpus(options: Namespace) -> tuple[Corpus | None, list[str | int] | None]:
     """Glove's first two arguments."""
+    if not options.corpus and hasattr(options, "column"):
+        raise ValueError("--column needs a table to read; name its file, or - for standard input")
     if not options.corpus:
         print("No corpus given, so using a sample that Gensim ships. Pass - to read standard input.", file=sys.stderr)
         return sample_corpus(), None
-    files = _corpus_files(options)
-    if options.lowercase or options.tokenize:
-        return read_raw_text(files, settings.get("encoding", "utf-8"), options.lowercase, options.tokenize), None
-    return None, files
+    return None, _corpus_sources(options)
 
 
 def _vectors(path: str, options: Namespace) -> KeyedVectors:

@@ -11,6 +11,7 @@ from .._runtime.machine import available_cores
 from ..formats.names import FORMAT_BY_EXTENSION, FORMATS
 from ..settings import COUNTING, FOLDER_SETTINGS, PAPER, SETTINGS
 
+_READING = ("encoding", "column", "lowercase", "tokenize")
 _SETTINGS_OF = {
     "train": tuple(SETTINGS),
     "count": (
@@ -19,13 +20,13 @@ _SETTINGS_OF = {
         "word_order",
         "seed",
         "workers",
-        "encoding",
+        *_READING,
         "memory_limit",
         "scratch_dir",
         "sorted_vocab",
     ),
     "similar": (),
-    "compare": ("vector_size", "min_count", "workers", "seed", "encoding"),
+    "compare": ("vector_size", "min_count", "workers", "seed", *_READING, "ordered"),
 }
 
 
@@ -109,13 +110,11 @@ def _add_compare(command: ArgumentParser) -> None:
 
 
 def _add_corpus(command: ArgumentParser, required: bool) -> None:
-    meaning = "files or folders, a document a line; - for standard input"
+    meaning = "files or folders, with a document a line or in a table's --column; - for standard input"
     if required:
         command.add_argument("corpus", nargs="+", help=meaning)
     else:
         command.add_argument("corpus", nargs="*", help=f"{meaning} (default: a sample from Gensim)")
-    command.add_argument("--lowercase", action="store_true", help="lower-case the text")
-    command.add_argument("--tokenize", action="store_true", help="split raw text with Gensim's tokeniser")
 
 
 def _add_vector_reading(command: ArgumentParser) -> None:

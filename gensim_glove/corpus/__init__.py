@@ -5,8 +5,9 @@ import os
 from .._runtime.resources import Resources
 from ..settings import ReadingSettings
 from .bags import WordsById
-from .documents import Corpus, read_documents
-from .files import CorpusFile, list_files, read_files
+from .documents import Corpus
+from .files import CorpusFile, Part, list_files
+from .reader import Reader, report_missing
 from .tally import Tally, TrimRule
 from .text import Text
 
@@ -23,11 +24,15 @@ def read_corpus(
 ) -> Text:
     """Read whichever of `sentences` and `corpus_file` is given."""
     check_one_corpus(sentences, corpus_file)
+    reader = Reader(settings, resources)
     if corpus_file is not None:
-        chunks, is_bag = read_files(list_files(corpus_file), settings.encoding, resources), False
+        files = list_files(corpus_file, of_tables=settings.column is not None)
+        chunks, is_bag = reader.read_files([Part(file) for file in files]), False
     else:
-        chunks, is_bag = read_documents(sentences, dictionary, settings, resources)
-    return Text.read(chunks, Tally(settings.max_vocab_size, trim_rule), is_bag, resources)
+        chunks, is_bag = reader.read_sentences(sentences, dictionary)
+    text = Text.read(chunks, Tally(settings.max_vocab_size, trim_rule), is_bag, resources)
+    report_missing(reader.missing, settings)
+    return text
 
 
 def check_one_corpus(sentences: Corpus | None, corpus_file: CorpusFile | None) -> None:

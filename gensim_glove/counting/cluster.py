@@ -1,28 +1,46 @@
-"""Reading and counting on Dask workers, with the functions that a single machine uses."""
+"""Reading and counting on Dask workers, with the functions that a single machine uses.
 
+A shard is a file, or a part of a large one. A pass over the corpus takes a task for each shard, which leaves its sums
+on its worker's disk, and then one for each stripe, which collects them: see `exchange`.
+"""
+
+import itertools
+import logging
 import os
-from collections.abc import Iterator, Sequence
+import uuid
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scipy.sparse import csr_matrix
 
-from .._runtime.files import is_url
+from .._runtime.files import expand, is_url
 from .._runtime.hashing import fingerprint
 from .._runtime.machine import available_memory
 from .._runtime.resources import DEFAULT_MEMORY_SHARE, Resources
+from .._runtime.spilling import SpillStore
+from ..cooccurrence.stripes import Stripe
 from ..corpus import CorpusFile, TrimRule
 from ..corpus.chunk import Chunk
-from ..corpus.files import list_files, read_files
+from ..corpus.files import Part, list_files
+from ..corpus.reader import Reader, report_missing
 from ..corpus.signature import Signature, Signer
+from ..corpus.splitting import split_file
 from ..corpus.tally import Tally
 from ..corpus.text import digest_chunks
 from ..settings import Settings
+from . import exchange
 from .encoding import part_of
 from .plan import Place, Plan
-from .segments import add_sums, count_stripes, to_counts
+from .segments import count_stripes, to_counts
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
+
+logger = logging.getLogger(__name__)
+
+_INTERPRETER_BYTES = 300 * 10**6  # of a worker, with Dask and this package's libraries
+_MOST_LOSSES = 3  # in a row, without a stripe finished
 
 
 class _Survey(NamedTuple):
@@ -31,10 +49,11 @@ class _Survey(NamedTuple):
     tally: Tally
     signature: Signature
     digest: str
+    missing: int
 
 
 class _Shard(NamedTuple):
-    path: str
+    part: Part
     tokens_before: int
     documents_before: int
     documents: int
@@ -42,89 +61,154 @@ class _Shard(NamedTuple):
 
 
 class ShardedText:
-    """Corpus files that the workers read twice, to tally words and to count pairs. Each file is one task."""
+    """Corpus files that the workers read once to tally words, and again for each count of pairs."""
 
     is_bag = False
 
     def __init__(
         self, client: "Client", corpus_file: CorpusFile | None, settings: Settings, trim_rule: TrimRule | None
     ) -> None:
-        files = list_files(corpus_file or [])
+        files = list_files(corpus_file or [], of_tables=settings.reading.column is not None)
         paths = [file if is_url(file) else os.path.abspath(file) for file in files if isinstance(file, str)]
         if corpus_file is None or len(paths) < len(files):
             raise TypeError("workers read the corpus themselves: with client=, pass its files as corpus_file=[...]")
         self._client, self._settings = client, settings
         self._shards: list[_Shard] = []
-        self.tally, signer = Tally(settings.reading.max_vocab_size, trim_rule), Signer()
+        self.tally, signer, missing = Tally(settings.reading.max_vocab_size, trim_rule), Signer(), 0
 
-        # What pruning drops depends on all the text before it, so then one tally goes from shard to shard.
+        # What pruning drops depends on all the text before it, so then one tally goes from file to file.
         prunes = settings.reading.max_vocab_size is not None
-        pending = [] if prunes else [self._survey(path, Tally()) for path in paths]
-        for path in paths:
+        parts = [Part(path) for path in paths] if prunes else self._split(paths)
+        surveys = self._results(self._submit(_survey_shard, part, Tally(), settings) for part in parts)
+        for part in parts:
             tokens, documents = self.tally.tokens, self.tally.documents
             if prunes:
-                survey = self._survey(path, self.tally).result()
+                survey = self._submit(_survey_shard, part, self.tally, settings).result()
                 self.tally = survey.tally
             else:
-                survey = pending.pop(0).result()
+                survey = next(surveys)
                 self.tally.add_tally(survey.tally)
             signer.add_signature(survey.signature)
-            self._shards.append(_Shard(path, tokens, documents, self.tally.documents - documents, survey.digest))
+            missing += survey.missing
+            self._shards.append(_Shard(part, tokens, documents, self.tally.documents - documents, survey.digest))
         self.tally.finish()
         self.signature = signer.signature()
+        report_missing(missing, settings.reading)
 
     def digest(self) -> str:
-        """A hash of the content, in its order."""
+        """A hash of the content, in its order if that matters."""
+        if not self._settings.reading.ordered:
+            return fingerprint(*self.signature)
         return fingerprint(*(shard.digest for shard in self._shards))
 
     def count(self, plan: Plan, place: Place) -> Iterator[csr_matrix]:
         """Count and merge on the workers, and fetch one finished stripe at a time."""
+        run, finished, losses = uuid.uuid4().hex, 0, 0
+        shards_at: dict[str, list[int]] = {}
+        try:
+            while finished < plan.stripes:
+                try:
+                    self._count_the_rest(run, shards_at, plan, place)
+                    holders = self._client.compute(_node(exchange.Holders(run, shards_at)))
+                    merges = (self._submit(_merge_stripe, holders, stripe) for stripe in range(finished, plan.stripes))
+                    for stripe in self._results(merges):
+                        finished, losses = finished + 1, 0
+                        yield stripe
+                except exchange.SumsLost as lost:
+                    if (losses := losses + 1) > _MOST_LOSSES:
+                        raise RuntimeError(
+                            f"workers keep failing to fetch counts from each other, last from {lost}; "
+                            "see their logs, and check that they can connect and have memory enough"
+                        ) from lost
+                    logger.warning("the worker at %s was lost, so its shards are counted again", lost)
+                    shards_at.pop(lost.args[0], None)
+        finally:
+            self._client.run(exchange.forget, run, on_error="ignore")
+
+    def _split(self, paths: Sequence[str]) -> list[Part]:
+        """Workers do this too, since only they need be able to open the files."""
+        splits = self._results(self._submit(split_file, path, self._settings.reading) for path in paths)
+        return list(itertools.chain.from_iterable(splits))
+
+    def _count_the_rest(self, run: str, shards_at: dict[str, list[int]], plan: Plan, place: Place) -> None:
+        """Count the shards that no worker holds, and note in `shards_at` which then does."""
         from dask import delayed
 
-        # These are part of the graph, unlike scattered data, so they outlive any worker.
-        shared = delayed(plan, traverse=False), delayed(self._settings, traverse=False)
-        counted = []
-        for shard in self._shards:
-            own = part_of(place, shard.tokens_before, shard.documents_before, shard.documents)
-            counted.append(delayed(_count_shard, nout=plan.stripes)(shard.path, delayed(own, traverse=False), *shared))
+        held = set(itertools.chain.from_iterable(shards_at.values()))
+        shared, tasks = (_node(plan), _node(self._settings)), {}
+        for number, shard in enumerate(self._shards):
+            if number not in held:
+                own = part_of(place, shard.tokens_before, shard.documents_before, shard.documents)
+                tasks[number] = delayed(_count_shard)(run, number, _node((shard.part, own)), *shared)
+        for number, address in zip(tasks, self._client.gather(self._client.compute(list(tasks.values()))), strict=True):
+            shards_at.setdefault(address, []).append(number)
+        # Asking a dead worker would show the same, but only after Dask's timeout.
+        if dead := shards_at.keys() - self._client.nthreads().keys():
+            for address in dead:
+                del shards_at[address]
+            raise exchange.SumsLost(", ".join(dead))
 
-        def add_up(parts: Sequence[Any]) -> Any:
-            """Sum by halves, so that no task needs more than two matrices."""
-            half = len(parts) // 2
-            return delayed(add_sums)(add_up(parts[:half]), add_up(parts[half:])) if half else parts[0]
+    def _submit(self, *call: Any) -> "Future":
+        return self._client.submit(*call, pure=False)
 
-        pending = self._client.compute([delayed(to_counts)(add_up(parts)) for parts in zip(*counted, strict=True)])
+    def _results(self, futures: Iterable["Future"]) -> Iterator[Any]:
+        """In order. Futures are taken only a little ahead, so that results do not pile up on the workers."""
+        ahead, pending = 2 * sum(self._client.nthreads().values()), deque["Future"]()
+        for future in futures:
+            pending.append(future)
+            if len(pending) > ahead:
+                yield pending.popleft().result()
         while pending:
-            yield pending.pop(0).result()
-
-    def _survey(self, path: str, tally: Tally) -> Any:
-        return self._client.submit(_survey_shard, path, tally, self._settings, pure=False)
+            yield pending.popleft().result()
 
 
-def _survey_shard(path: str, tally_before: Tally, settings: Settings) -> _Survey:
-    tally, signer = tally_before.copy(), Signer()  # Dask may run a task again
+def _node(value: object) -> Any:
+    """A value as part of the graph. Unlike scattered data, it outlives any worker."""
+    from dask import delayed
+
+    return delayed(value, name=f"value-{uuid.uuid4().hex}", traverse=False)
+
+
+def _survey_shard(part: Part, tally_before: Tally, settings: Settings) -> _Survey:
+    tally, signer = tally_before.copy(), Signer(settings.reading.ordered)  # Dask may run a task again
+    reader = Reader(settings.reading, _task_resources(settings))
 
     def surveyed() -> Iterator[Chunk]:
-        for chunk in read_files([path], settings.reading.encoding, _task_resources(settings)):
+        for chunk in reader.read_files([part]):
             tally.add_chunk(chunk)
             signer.add_chunk(chunk)
             yield chunk
 
     digest = digest_chunks(surveyed())
-    return _Survey(tally, signer.signature(), digest)
+    return _Survey(tally, signer.signature(), digest, reader.missing)
 
 
-def _count_shard(path: str, place: Place, plan: Plan, settings: Settings) -> list[csr_matrix]:
-    resources = _task_resources(settings)
-    chunks = read_files([path], settings.reading.encoding, resources)
-    return count_stripes(chunks, plan, place, resources, deliver=lambda sums: sums)
+def _count_shard(run: str, number: int, placed: tuple[Part, Place], plan: Plan, settings: Settings) -> str:
+    (part, place), resources = placed, _task_resources(settings)
+
+    def count(store: SpillStore) -> Sequence[Stripe]:
+        chunks = Reader(settings.reading, resources).read_files([part])
+        return count_stripes(chunks, plan, place, resources, deliver=store.put)
+
+    return exchange.keep(run, number, _scratch_folder(settings), count)
+
+
+def _merge_stripe(holders: exchange.Holders, stripe: int) -> csr_matrix:
+    return to_counts(exchange.collect(holders, stripe))
 
 
 def _task_resources(settings: Settings) -> Resources:
     """One thread's share of the worker that runs this task, within the user's limit and the worker's own."""
     from distributed import get_worker
 
-    worker, machine = get_worker(), settings.machine
-    own_limit = int(DEFAULT_MEMORY_SHARE * (worker.memory_manager.memory_limit or available_memory()))
-    limit = min(own_limit, machine.memory_bytes or own_limit) // worker.state.nthreads
-    return Resources().configure(1, max(limit, 1), machine.scratch_dir or worker.local_directory)
+    worker = get_worker()
+    room = (worker.memory_manager.memory_limit or available_memory()) - _INTERPRETER_BYTES
+    own_limit = int(DEFAULT_MEMORY_SHARE * room)
+    limit = min(own_limit, settings.machine.memory_bytes or own_limit) // worker.state.nthreads
+    return Resources().configure(1, max(limit, 1), _scratch_folder(settings))
+
+
+def _scratch_folder(settings: Settings) -> str:
+    from distributed import get_worker
+
+    return expand(settings.machine.scratch_dir or get_worker().local_directory)

@@ -17,7 +17,7 @@ from ..corpus import Corpus, CorpusFile, as_arguments, read_corpus
 from ..corpus.lines import write_lines
 from ..corpus.sample import sample_corpus
 from ..formats.vectors import check_vectors
-from ..settings import Settings
+from ..settings import Settings, Tokenizer
 from ..vocabulary import check_selection, select_words
 from .labelled import LabelledTexts, LabelledWords
 from .results import Score, Scores
@@ -115,6 +115,10 @@ def compare(
     seed: int = 1,
     restrict_vocab: int | None = 300_000,
     encoding: str = "utf-8",
+    column: str | None = None,
+    lowercase: bool = False,
+    tokenize: bool | Tokenizer = False,
+    ordered: bool = True,
     rating_column: str | int | None = None,
     label_column: str | int | None = None,
     text_column: str | int | None = None,
@@ -135,8 +139,10 @@ def compare(
     vector_size, min_count, seed : int
         Settings that all systems share.
     workers : int, default all cores
-    encoding : str, default "utf-8"
-        Of the corpus's files.
+    encoding, column, lowercase, tokenize
+        As for `Glove`. The corpus is read once, and all systems get the same tokens, integers as their digits.
+    ordered : bool
+        As for `Glove`, and for the SVD. Word2Vec and FastText have no such setting.
 
     Returns
     -------
@@ -154,7 +160,9 @@ def compare(
     if workers is None:
         workers = available_cores()
     shared = {"vector_size": vector_size, "min_count": min_count, "workers": workers, "seed": seed}
-    entrants = _entrants({**SYSTEMS, **(systems or {})}, shared)
+    reading = {"encoding": encoding, "column": column, "lowercase": lowercase, "tokenize": tokenize}
+    settings = Settings.of({**shared, **reading, "ordered": ordered})
+    entrants = _entrants({**SYSTEMS, **(systems or {})}, shared, ordered)
     test_sets = TestSets(analogies, pairs, rating_column, texts, words, label_column, text_column, seed)
     if corpus is not None and corpus_file is not None:
         raise TypeError("pass either corpus or corpus_file, and not both")
@@ -165,7 +173,6 @@ def compare(
     trained: dict[str, Trained] = {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(workers):
         plain_file = os.path.join(folder, "corpus.txt")
-        settings = Settings.of({**shared, "encoding": encoding})
         vocabulary_size = _write_plain_file(sentences, corpus_file, plain_file, settings)
         for name, entrant in entrants.items():
             if isinstance(entrant, System):
@@ -182,7 +189,9 @@ def compare(
     return comparison
 
 
-def _entrants(systems: Mapping[str, Keywords | KeyedVectors | None], shared: Keywords) -> dict[str, System | Trained]:
+def _entrants(
+    systems: Mapping[str, Keywords | KeyedVectors | None], shared: Keywords, ordered: bool
+) -> dict[str, System | Trained]:
     """The systems that take part, each checked."""
     entrants: dict[str, System | Trained] = {}
     for name, system in systems.items():
@@ -190,7 +199,7 @@ def _entrants(systems: Mapping[str, Keywords | KeyedVectors | None], shared: Key
             check_vectors(system)
             entrants[name] = Trained(system, None, f"supplied: {len(system)} words, {system.vector_size} dimensions")
         elif system is not None:
-            entrants[name] = System(name, system, shared)
+            entrants[name] = System(name, system, shared, ordered)
     if not entrants:
         raise ValueError("systems leaves nothing to compare")
     return entrants

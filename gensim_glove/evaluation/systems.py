@@ -42,13 +42,15 @@ class Trained(NamedTuple):
 class System:
     """A trainer with all its settings. Making one finds any mistake in them, before the long work starts."""
 
-    def __init__(self, name: str, settings: Keywords, shared: Keywords) -> None:
+    def __init__(self, name: str, settings: Keywords, shared: Keywords, ordered: bool = True) -> None:
         if not isinstance(settings, Mapping):
             raise TypeError(f"system {name!r} must be settings, KeyedVectors or None, got {type(settings).__name__}")
         self.settings = {**shared, **SYSTEMS.get(name, {}), **settings}
         self.model = self.settings.pop("model", "glove")
         if self.model not in _TRAINERS:
             raise ValueError(f"the model of {name!r} must be one of {', '.join(_TRAINERS)}, got {self.model!r}")
+        if not ordered and self.model not in _GENSIM_MODELS:
+            self.settings.setdefault("ordered", False)
         _GENSIM_MODELS.get(self.model, Glove)(**self.settings)
 
     def train(self, corpus_file: str, vocabulary_size: int) -> Trained:

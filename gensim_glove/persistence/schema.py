@@ -16,6 +16,7 @@ from ..projection import Projection
 from ..settings import FOLDER_SETTINGS, SETTINGS
 from ..training.pacing import Backlog
 from ..weights import Anchors, Weights
+from .tokenizers import SavedTokenizer, restored
 
 #: Named fields, as they are saved.
 Fields = dict[str, Any]
@@ -69,6 +70,8 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
         fields["weights"] = fields["weights"] | {"anchors": anchors and anchors._asdict()}
     fields["wv"], fields["pretrained"] = _without_caches(fields["wv"]), _words_only(fields["pretrained"])
     fields["settings"] = {name: attributes[name] for name in SETTINGS if name not in FOLDER_SETTINGS}
+    if callable(function := attributes["tokenize"]):
+        fields["settings"]["tokenize"] = SavedTokenizer(function, may_be_named=with_text)
     named = {*SETTINGS, *_NOT_SAVED, *(field.attribute for field in _FIELDS.values())}
     fields["other_attributes"] = {name: value for name, value in attributes.items() if name not in named}
 
@@ -91,6 +94,7 @@ def from_fields(fields: Fields) -> dict[str, Any]:
         fields = fields | {"weights": fields["weights"] | {"anchors": Anchors(**anchors)}}
     attributes = dict(fields["other_attributes"]) | dict.fromkeys(FOLDER_SETTINGS)
     attributes |= {name: fields["settings"][name] for name in SETTINGS if name not in FOLDER_SETTINGS}
+    attributes["tokenize"] = restored(attributes["tokenize"])
     for name, (attribute, kind) in _FIELDS.items():
         attributes[attribute] = kind(**fields[name]) if kind and fields[name] is not None else fields[name]
     if isinstance(attributes["wv"], FastTextKeyedVectors):

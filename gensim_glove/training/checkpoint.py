@@ -23,7 +23,8 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = 2
 
 # Other parts of a run's identity cover these, or they do not change its result.
-_NOT_IN_IDENTITY = (*names_of(MachineSettings), "epochs", "alpha", "min_alpha", "encoding", "sorted_vocab")
+_READING = ("encoding", "column", "lowercase", "tokenize")  # the corpus's hash is of the tokens that they give
+_NOT_IN_IDENTITY = (*names_of(MachineSettings), *_READING, "epochs", "alpha", "min_alpha", "sorted_vocab")
 
 #: All that decides a run's result, by the name that an error would give it.
 Identity = dict[str, Any]

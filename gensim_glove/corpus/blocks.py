@@ -1,0 +1,210 @@
+"""A file in any encoding -> blocks of UTF-8.
+
+One thread does this for all the others, so it only counts and cuts; a block is checked by the thread that uses it.
+"""
+
+import codecs
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import smart_open
+
+from .._runtime.compiling import compiled
+from .files import Part
+
+#: Checkpoints hash a plain file's chunks, so neither this nor the rule of `before_last_token` may change.
+BLOCK_CHARACTERS = 2**23
+MAX_TOKEN_CHARACTERS = 10**6
+MAX_ROW_BYTES = 2**27  # of a row of a table, or of a line that must be read whole
+
+LF, CR = b"\n\r"
+BOM = "\ufeff"  # joining files leaves one at the start of any line
+
+# How files begin that are not text in any encoding.
+_NOT_TEXT = {
+    b"ARROW1": "an Arrow file; save it as Parquet, or open it and pass the table with column=",
+    b"SQLite format": "a database; pass the rows of a query with column=",
+    b"PK\x03\x04": "a zip archive or an Office file; extract the text from it first",
+    b"%PDF-": "a PDF file; extract the text from it first",
+    b"\x1f\x8b": "compressed with gzip; end its name with .gz",
+    b"BZh91AY": "compressed with bzip2; end its name with .bz2",
+    b"\xfd7zXZ": "compressed with xz; end its name with .xz",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard; decompress it first",
+}
+
+
+class Block(NamedTuple):
+    """Bytes that should be UTF-8, and where they come from."""
+
+    text: bytes | memoryview
+    part: Part
+    encoding: str  # of the file
+    first_line: int = 1
+
+    def checked(self) -> np.ndarray:
+        """The bytes as an array. ValueError, naming the line, if they are not text."""
+        text = np.frombuffer(self.text, np.uint8)
+        buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
+        try:
+            pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)  # unlike decode, frees the GIL
+        except pa.ArrowInvalid:
+            raise self._not_text() from None
+        if not text.min(initial=1):
+            raise self._not_text()
+        return text
+
+    def place(self, offset: int) -> str:
+        """The file and the line of a byte, for messages."""
+        line = self.first_line + measure(self.text[:offset]).lines
+        return f"{self.part.name}, line {line}" + (f" after byte {self.part.start:,}" if self.part.start else "")
+
+    def _not_text(self) -> ValueError:
+        text, is_start = bytes(self.text), self.first_line == 1 and not self.part.start
+        for magic, what in _NOT_TEXT.items():
+            if is_start and text.startswith(magic):
+                return ValueError(f"{self.part.name} is not text but {what}")
+        if (nul := text.find(0)) < 0:
+            try:
+                text.decode()
+            except UnicodeDecodeError as error:
+                bad = error.start
+            byte = text[bad]
+            if not is_utf8(self.encoding):
+                byte = ord(text[bad : bad + 3].decode("utf-8", "surrogatepass")) & 0xFF
+            return ValueError(
+                f"{self.place(bad)}: byte 0x{byte:02x} is not {self.encoding} text; "
+                "name the file's encoding, as in encoding='cp1252' (--encoding on the command line)"
+            )
+        if is_start and nul < 100 and LF not in text[:nul]:
+            return ValueError(
+                f"{self.place(nul)}: {self.encoding} text has no NUL bytes; if the file is text at all, name its "
+                "encoding, as in encoding='utf-16' or 'utf-16-le' (--encoding on the command line)"
+            )
+        return ValueError(
+            f"{self.place(nul)}: found a NUL byte, so the file is damaged or is not text; remove its NUL bytes"
+        )
+
+
+class Size(NamedTuple):
+    """Of some UTF-8, in which CRLF is one character, as it is once Python has read it."""
+
+    characters: int
+    lines: int  # that end in it
+
+
+def is_utf8(encoding: str) -> bool:
+    """Whether files in this encoding are read as they are."""
+    return codecs.lookup(encoding).name == "utf-8"
+
+
+def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
+    """The content, BLOCK_CHARACTERS at a time."""
+    mode = {"mode": "rb"} if is_utf8(encoding) else {"encoding": encoding, "errors": "surrogateescape"}
+    with smart_open.open(part.source, **mode) as file:
+        try:
+            if is_utf8(encoding):
+                yield from _utf8_stretches(_reader_of(file, part))
+            else:  # a byte that the encoding lacks is now a lone surrogate, which `Block.checked` will find
+                while text := file.read(BLOCK_CHARACTERS):
+                    yield text.encode("utf-8", "surrogatepass")
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            raise ValueError(f"{part.name} is cut short or damaged ({error}); replace it with a whole copy") from None
+        except UnicodeError as error:
+            raise ValueError(f"{part.name} is cut short or is not {encoding} text ({error})") from None
+
+
+def cut_blocks(stretches: Iterable[bytes], start: Block, find_cut: Callable[[Block], int]) -> Iterator[Block]:
+    """Cut what follows `start` where `find_cut` allows. The last block ends a line."""
+    rest = start
+    for stretch in stretches:
+        held = rest._replace(text=b"".join([rest.text, stretch]))
+        cut, size = find_cut(held), measure(held.text)
+        if size.characters < BLOCK_CHARACTERS:  # spare small files a second block
+            rest = held
+            continue
+        text = held.text[cut:]
+        if len(text) > MAX_ROW_BYTES:
+            raise ValueError(
+                f"{held.place(cut)} goes on for over {MAX_ROW_BYTES:,} bytes; "
+                "divide it into shorter documents, or if a quote opens there, close it"
+            )
+        rest = held._replace(text=text, first_line=held.first_line + size.lines - measure(text).lines)
+        yield held._replace(text=memoryview(held.text)[:cut])
+    yield rest._replace(text=b"".join([rest.text, b"\n"]))
+
+
+def before_last_token(block: Block) -> int:
+    """A cut for text in which a line may be of any length."""
+    size = 256
+    while True:
+        # An ideographic space is as long as the mark.
+        tail = str(block.text[-size:], "utf-8", "surrogateescape").replace(BOM, "\u3000")
+        *earlier, token = tail.rsplit(None, 1) or [""]
+        if len(token) >= MAX_TOKEN_CHARACTERS:
+            raise ValueError(
+                f"{block.part.name} has {MAX_TOKEN_CHARACTERS:,} characters without a space; split its text into words"
+            )
+        if earlier or size >= len(block.text):
+            rest = tail[len(tail.rstrip()) - len(token) :]
+            return len(block.text) - len(rest.encode("utf-8", "surrogateescape"))
+        size *= 16
+
+
+def after_last_line(block: Block) -> int:
+    """A cut for text whose lines must stay whole."""
+    text = bytes(block.text)
+    last_lf = text.rfind(LF)
+    return max(last_lf, text.rfind(CR, last_lf + 1)) + 1
+
+
+def measure(text: bytes | memoryview, previous: int = 0) -> Size:
+    """The size of `text`, which follows the byte `previous`."""
+    return Size(*_measure(np.frombuffer(text, np.uint8), previous)) if text else Size(0, 0)
+
+
+def _reader_of(file: IO[bytes], part: Part) -> Callable[[int], bytes]:
+    if part.start:
+        file.seek(part.start)
+    left = sys.maxsize if part.stop is None else part.stop - part.start
+
+    def read(size: int) -> bytes:
+        nonlocal left
+        data = file.read(min(size, left))
+        left -= len(data)
+        return data
+
+    return read
+
+
+def _utf8_stretches(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    """A character's end shows only at the start of the next, so each stretch is read with one byte more."""
+    ahead = read(1)
+    while ahead:
+        pieces, wanted = [ahead], BLOCK_CHARACTERS
+        while wanted and (piece := read(wanted)):
+            wanted -= measure(piece, previous=pieces[-1][-1]).characters
+            pieces.append(piece)
+        last = pieces.pop()
+        end = len(last) if wanted else len(last) - 1
+        ahead = last[end:]
+        yield b"".join([*pieces, memoryview(last)[:end]])
+
+
+@compiled
+def _measure(text: np.ndarray, previous: int) -> tuple[int, int]:
+    """Written without branches, so that it compiles to vector instructions."""
+    starts = np.int32(text[0] & 0xC0 != 0x80)
+    ends = np.int32((text[0] == LF) | (text[0] == CR))
+    pairs = np.int32((text[0] == LF) & (previous == CR))
+    later = text[1:]
+    for at in range(len(later)):
+        byte = later[at]
+        starts = np.int32(starts + (byte & np.uint8(0xC0) != np.uint8(0x80)))
+        ends = np.int32(ends + ((byte == np.uint8(LF)) | (byte == np.uint8(CR))))
+        pairs = np.int32(pairs + ((byte == np.uint8(LF)) & (text[at] == np.uint8(CR))))
+    return starts - pairs, ends - pairs

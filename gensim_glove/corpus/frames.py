@@ -1,0 +1,124 @@
+"""Tables, rows and strings that Python holds -> batches of cells.
+
+pandas, Polars and Hugging Face's datasets are known by what they can do, so none of them is imported.
+"""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .cells import BATCH_ROWS, Cells, batch_bytes, check_column, in_batches, is_missing
+
+_CELL_BYTES = 16  # about what a cell costs beyond its content
+
+
+def read_column(table: Any, column: str) -> Iterator[Cells]:
+    """The cells of a table, of a mapping from names to columns, or of an iterable of rows."""
+    if isinstance(table, str | bytes | os.PathLike):
+        raise TypeError(f"got the text or path {str(table)[:40]!r}; pass a file as corpus_file=")
+    if isinstance(table, Mapping) and all(hasattr(split, "column_names") for split in table.values()):
+        raise TypeError(f"got a dataset with the splits {list(table)}; pass one of them")
+    if isinstance(table, Mapping):
+        return _cells_of(table[check_column(column, list(table), "the mapping")])
+
+    if hasattr(table, "with_format"):  # Hugging Face's
+        has_transform = getattr(table, "format", {}).get("type") == "custom"
+        if has_transform or table.column_names is None:
+            return _from_rows(table, column)
+        alone = table.select_columns([check_column(column, table.column_names, "the dataset")])
+        return _from_arrow(batch[column] for batch in alone.with_format("arrow").iter(BATCH_ROWS))
+    if isinstance(table, pa.RecordBatchReader):
+        check_column(column, table.schema.names, "the table")
+        return _from_arrow(batch[column] for batch in table)
+    if hasattr(table, "columns"):
+        names = table.column_names if hasattr(table, "column_names") else table.columns
+        return _cells_of(table[check_column(column, names, "the table")])
+    return _from_rows(table, column)
+
+
+def strings_in(corpus: Any) -> tuple[Iterator[Cells] | None, Any]:
+    """The cells of `corpus` if its documents are strings; and the corpus, as it was before this looked into it."""
+    is_special = any(hasattr(corpus, name) for name in ("get_texts", "id2word", "columns"))
+    is_matrix = getattr(corpus, "ndim", 1) != 1
+    if is_special or is_matrix or isinstance(corpus, str | bytes | Mapping) or not isinstance(corpus, Iterable):
+        return None, corpus
+    if _is_arrow(corpus):
+        return _cells_of(corpus), corpus
+    documents, seen = iter(corpus), []
+    for document in documents:
+        seen.append(document)
+        if not is_missing(document):
+            break
+    corpus = itertools.chain(seen, documents)
+    return (_cells_of(corpus) if seen and isinstance(seen[-1], str) else None), corpus
+
+
+def _is_arrow(column: Any) -> bool:
+    """Whether its cells are in Arrow's memory already. pandas offers to convert any, but all at once."""
+    if isinstance(getattr(column, "dtype", None), np.dtype):
+        return False
+    return hasattr(column, "__arrow_c_stream__") or isinstance(column, pa.Array)
+
+
+def _cells_of(column: Any) -> Iterator[Cells]:
+    if isinstance(column, str):
+        raise TypeError("got a single row; pass a list of rows")
+    if _is_arrow(column):
+        return _from_arrow([column if isinstance(column, pa.Array) else pa.chunked_array(column)])
+    return _from_python(column)
+
+
+def _from_arrow(columns: Iterable[pa.Array | pa.ChunkedArray]) -> Iterator[Cells]:
+    arrays = (array for column in columns for array in getattr(column, "chunks", [column]))
+    return in_batches(
+        array[start : start + BATCH_ROWS] for array in arrays for start in range(0, len(array), BATCH_ROWS)
+    )
+
+
+def _from_python(cells: Iterable[Any]) -> Iterator[Cells]:
+    batch, size = [], 0
+    for cell in cells:
+        if isinstance(cell, str):
+            size += len(cell) + _CELL_BYTES
+        else:
+            cell = list(cell) if isinstance(cell, list | Iterator) else cell  # a copy, in case one list is refilled
+            size += 8 * len(cell) + _CELL_BYTES if isinstance(cell, Sized) else _CELL_BYTES
+        batch.append(cell)
+        if size >= batch_bytes():
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _from_rows(rows: Iterable[Any], column: str) -> Iterator[Cells]:
+    return _from_python(_picked(rows, column))
+
+
+def _picked(rows: Iterable[Any], column: str) -> Iterator[Any]:
+    """A row may leave out what is missing, but one of the first must have the column."""
+    names: dict[Any, None] = {}
+    for number, row in enumerate(rows):
+        fields = row if type(row) is dict else _as_mapping(number, row)
+        if column not in names:
+            names |= dict.fromkeys(fields)
+            if number == BATCH_ROWS:
+                break
+        yield fields.get(column)
+    if names:
+        check_column(column, list(names), "the corpus")
+
+
+def _as_mapping(number: int, row: Any) -> Mapping[Any, Any]:
+    if hasattr(row, "_asdict"):
+        return dict(row._asdict())
+    if hasattr(row, "keys"):
+        return dict(row)
+    raise TypeError(
+        f"column= picks from rows with named fields, but row {number} is {row!r:.40}; "
+        "for token lists or strings, let column be None"
+    )

@@ -1,0 +1,147 @@
+"""Any corpus -> chunks, with the settings `column`, `lowercase` and `tokenize` applied.
+
+The reading thread turns a corpus into *tasks*, calls that each give a chunk, and the other threads make them.
+"""
+
+import functools
+import itertools
+import logging
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .._runtime.resources import Resources
+from .._runtime.spilling import Held
+from ..settings import ReadingSettings
+from . import frames
+from .bags import WordsById
+from .batches import read_lists
+from .blocks import BOM, Block, after_last_line, before_last_token
+from .cells import Cells, number_lists, split_strings, with_lists_read, without_missing
+from .chunk import Chunk
+from .documents import CHUNK_TOKENS, read_documents
+from .files import Part
+from .raw import split_lines
+from .tables import is_named_as_table, open_file, read_table
+
+logger = logging.getLogger(__name__)
+
+_Task = Callable[[], Chunk]
+
+
+class Reader:
+    """Reads one corpus, and counts its `missing` values."""
+
+    def __init__(self, settings: ReadingSettings, resources: Resources) -> None:
+        self._settings, self._resources = settings, resources
+        self.missing = 0
+
+    def read_files(self, parts: Sequence[Part]) -> Iterator[Chunk]:
+        """The chunks of tables if there is a `column`, and otherwise of plain text."""
+        column, encoding = self._settings.column, self._settings.encoding
+        if column is not None:
+            parsers = (parse for part in parts for parse in read_table(open_file(part, encoding, column), column))
+            return self._read_cells(self._resources.map(operator.call, parsers))
+        for part in filter(is_named_as_table, parts):  # refused now, and not after the files before it
+            list(read_table(open_file(part, encoding, None), None))
+        return self._resources.map(operator.call, (task for part in parts for task in self._tasks_for_text(part)))
+
+    def read_sentences(self, corpus: Any, dictionary: WordsById | None) -> tuple[Iterator[Chunk], bool]:
+        """The chunks of what Python holds or yields, and whether it consists of bags."""
+        settings = self._settings
+        if settings.column is not None:
+            return self._read_cells(frames.read_column(corpus, settings.column)), False
+        if settings.lowercase or settings.tokenize:
+            strings, corpus = frames.strings_in(corpus)
+            if strings is not None:
+                return self._read_cells(strings), False
+        chunks, is_bag = read_documents(corpus, dictionary, settings, self._resources)
+        return map(self._in_case, chunks), is_bag
+
+    def _tasks_for_text(self, part: Part) -> Iterator[_Task]:
+        file = open_file(part, self._settings.encoding, None)
+        if file.format != "text":
+            list(read_table(file, None))  # which refuses it by its columns, unless it is empty
+        elif callable(self._settings.tokenize):
+            for block in file.blocks(after_last_line):
+                lines = (line.decode().lstrip(BOM) for line in block.checked().tobytes().splitlines())
+                yield from self._tasks_for_lists(self._call_tokenizer(lines))
+        else:
+            yield from (functools.partial(self._split_block, block) for block in file.blocks(before_last_token))
+
+    def _split_block(self, block: Block) -> Chunk:
+        return split_lines(block.checked(), self._settings)
+
+    def _read_cells(self, batches: Iterable[Cells]) -> Iterator[Chunk]:
+        return self._resources.map(operator.call, (task for cells in batches for task in self._tasks_for_cells(cells)))
+
+    def _tasks_for_cells(self, cells: Cells) -> Iterator[_Task]:
+        present = without_missing(cells)
+        self.missing += len(cells) - len(present)
+        if not len(present):
+            return
+        present = with_lists_read(present)
+        if isinstance(present, list):
+            for are_texts, run in itertools.groupby(present, lambda cell: isinstance(cell, str)):
+                if are_texts:
+                    yield from self._tasks_for_texts(list(run))
+                else:
+                    chunks = self._read_lists(map(self._checked_list, run))
+                    yield from (Held(self._in_case(chunk)) for chunk in chunks)
+        elif pa.types.is_large_string(present.type):
+            yield from self._tasks_for_texts(present)
+        else:
+            yield lambda: self._in_case(number_lists(present))
+
+    def _tasks_for_texts(self, texts: Cells) -> Iterator[_Task]:
+        if callable(self._settings.tokenize):
+            texts = texts if isinstance(texts, list) else texts.to_pylist()
+            yield from self._tasks_for_lists(self._call_tokenizer(texts))
+        else:
+            yield functools.partial(split_strings, texts, self._settings)
+
+    def _call_tokenizer(self, texts: Iterable[str]) -> Iterator[list[Any]]:
+        """Only the reading thread calls the user's function, which may not be safe on several."""
+        function = self._settings.tokenize
+        assert callable(function)
+        for text in filter(str.strip, texts):
+            tokens = function(text.lower() if self._settings.lowercase else text)
+            if isinstance(tokens, str | bytes | dict | set) or not isinstance(tokens, Iterable):
+                raise TypeError(f"tokenize must return a list of tokens, but for {text[:40]!r} gave {tokens!r:.40}")
+            yield list(tokens)
+
+    def _checked_list(self, cell: Any) -> list[Any]:
+        if isinstance(cell, bytes | dict) or not isinstance(cell, Iterable):
+            raise TypeError(f"a cell holds {cell!r:.40}; each must be text, a list of tokens or missing")
+        if isinstance(cell, set | frozenset) and self._settings.ordered:
+            raise TypeError("a cell holds a set, whose tokens have no order; pass ordered=False")
+        tokens: list[Any] = cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
+        return [token for token in tokens if token is not None] if None in tokens else tokens
+
+    def _read_lists(self, documents: Iterable[list[Any]]) -> Iterator[Chunk]:
+        """As in a file, what has no token is no document."""
+        return read_lists(filter(None, documents), CHUNK_TOKENS, self._resources)
+
+    def _tasks_for_lists(self, documents: Iterable[Any]) -> Iterator[_Task]:
+        return map(Held, self._read_lists(documents))
+
+    def _in_case(self, chunk: Chunk) -> Chunk:
+        """A chunk of token lists, in lower case if that is asked for. Each distinct word is lowered only once."""
+        if not self._settings.lowercase:
+            return chunk
+        lowered = [word.lower() if isinstance(word, str) else word for word in chunk.words]
+        if lowered == chunk.words:
+            return chunk
+        (merged,) = read_lists([lowered], len(lowered) + 1, self._resources)  # its last id is END, which -1 picks
+        counts = np.bincount(merged.ids[:-1], chunk.counts).astype(np.int64)
+        return Chunk(merged.words, merged.ids[chunk.ids], counts, merged.hashes, chunk.documents)
+
+
+def report_missing(missing: int, settings: ReadingSettings) -> None:
+    """Log how many cells were skipped, if any were."""
+    if missing:
+        where = "" if settings.column is None else f" in the column {settings.column!r}"
+        logger.warning("skipped %i missing or empty values%s", missing, where)

@@ -1,0 +1,205 @@
+"""`column`: tables in files and in memory."""
+
+import csv
+import gzip
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from checks import assert_same_vectors
+from hypothesis import given
+from hypothesis import strategies as st
+from reading import chunks_of, documents_of, text_of
+
+from gensim_glove import Glove
+from gensim_glove.corpus import blocks
+
+
+def written(name, write):
+    def save(table):
+        write(table, name)
+        return {"corpus_file": name}
+
+    return pytest.param(save, id=name)
+
+
+def held(name, convert):
+    return pytest.param(lambda table: {"corpus": convert(table)}, id=name)
+
+
+def to_json(table, name):
+    table.to_json(name, orient="records", lines=True)
+
+
+def to_shards(table, name):
+    Path(name).mkdir()
+    Path(name, "_SUCCESS").write_text("done")
+    Path(name, "empty.csv").touch()
+    table[:1].to_parquet(f"{name}/part-0")
+    table[1:3].to_csv(f"{name}/part-1.txt")
+    to_json(table[3:], f"{name}/part-2.gz")
+
+
+CONTAINERS = [
+    written("t.csv", pd.DataFrame.to_csv),
+    written("t.TSV.gz", lambda table, name: table.to_csv(name, sep="\t")),
+    written("t.jsonl.xz", to_json),
+    written("t.parquet", lambda table, name: table.to_parquet(name, row_group_size=70)),
+    written("shards", to_shards),
+    held("pandas", lambda table: table),
+    held("objects", lambda table: table.astype(object)),
+    held("arrow", pa.Table.from_pandas),
+    held("stream", lambda table: pa.Table.from_pandas(table).to_reader(50)),
+    held("columns", lambda table: table.to_dict("list")),
+    held("dicts", lambda table: iter(table.to_dict("records"))),
+    held("named tuples", pd.DataFrame.itertuples),
+]
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("kind", ["text", "strings", "integers"])
+def test_every_container_gives_the_same_text(lee, container, kind, monkeypatch, caplog):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 3001)
+    expected = [document[:12] for document in lee[:150]]
+    if kind == "integers":
+        expected = [[len(token) - 3 for token in document] for document in expected]
+        cells = expected
+    elif kind == "strings":
+        expected[5] = ["two words", "", "it's", "é😀"]
+        cells = [[token.upper() for token in document] for document in expected]
+    else:
+        cells = ['"' + ",\r\n".join(document).title() + '" 42' for document in expected]
+    table = pd.DataFrame({"label": 1.5, "text": [None, *cells[:9], None, *cells[9:]], "after": "x"})
+    settings = container(table) | {"column": "text", "lowercase": True, "tokenize": True}
+    text, plain = text_of(**settings), text_of(expected)
+    assert list(text.tally.counts.items()) == list(plain.tally.counts.items())
+    assert np.array_equal(text.signature.documents, plain.signature.documents)
+    assert len(text.stored_chunks) > 1 and "skipped 2 missing" in caplog.text
+
+
+def test_a_table_gives_the_same_vectors_and_is_known_again(lee, lee_model):
+    pd.DataFrame({"text": map(" ".join, lee)}).to_parquet("t.parquet")
+    model = Glove(corpus_file="t.parquet", column="text", vector_size=24, memory_limit="20MB", checkpoint_dir="run")
+    assert_same_vectors(model, lee_model)
+    model.save("model")
+    model = Glove.load("model")
+    model.train([{"text": document} for document in lee], epochs=1)
+    assert model.counts.origin.tokens == lee_model.counts.origin.tokens
+
+
+@given(
+    st.lists(st.tuples(*[st.text('ab,;"\t \n\ré', max_size=9)] * 2), max_size=8),
+    st.sampled_from(",;\t|"),
+    st.integers(12, 40),
+)
+def test_any_csv_that_python_writes(rows, delimiter, block):
+    csv.writer(content := io.StringIO(), delimiter=delimiter).writerows([("x", "text"), *rows])
+    Path("t.csv").write_bytes(content.getvalue().encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_CHARACTERS", block)
+        assert documents_of(corpus_file="t.csv", column="text") == [text.split() for _, text in rows if text.split()]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "encoding"),
+    [
+        ("t.csv", "\ufefftext,n\r\nNA é,1\r\n\r\n,\r\n  \r\n007,2", "utf-8"),
+        ("t.csv", "sep=;\nReviews;\n\nn; text\n1,5;NA é\n2;007\n", "cp1252"),
+        ("t.txt", "n\ttext\r1\tNA é\r2\t007\r", "utf-16"),
+        ("t.tsv", 'n\ttext\n"1\tNA é\n"2" b\t007\n', "utf-8"),
+        ("t.json", '\ufeff{"n": 1}\r\n\r\n{"text": "NA é", "n": "x"}\r\n{"text": "007"}', "utf-8"),
+        ("t.jsonl", '{"text": NaN}\n{"text": "NA é", "n": "\\ud83d"}\n{"text": ["007", null]}\n', "utf-8"),
+        ("t.jsonl", '{"text": []}\n{"text": ["NA", null, "é"]}\n{"text": ["007"]}\n', "utf-16"),
+    ],
+)
+def test_tables_as_people_save_them(name, content, encoding):
+    Path(name).write_bytes(content.encode(encoding))
+    assert documents_of(corpus_file=name, column="text", encoding=encoding) == [["NA", "é"], ["007"]]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pa.array(["a b", None, "a b"]).dictionary_encode(),
+        pa.array(["a b", "", "a b"], pa.string_view()),
+        pa.array([["x", "y"], ["a", "b"], ["a", "b"]], pa.list_(pa.string(), 2))[1:],
+        pa.array([["x"], ["a", None, "b"], [], ["a", "b"]], pa.large_list(pa.large_string()))[1:],
+        pa.chunked_array([[None], ["a b"], ["a b"]], pa.string()),
+    ],
+)
+def test_arrows_types(cells):
+    assert documents_of(pa.table({"text": cells}), column="text") == [["a", "b"]] * 2
+
+
+def test_one_large_row_group_comes_in_small_chunks(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 10_000)
+    pq.write_table(pa.table({"text": ["word " * 100] * 1000}), "t.parquet")
+    assert max(chunk.tokens for chunk in chunks_of(corpus_file="t.parquet", column="text")) <= 2000
+
+
+@pytest.mark.parametrize("container", CONTAINERS[:4])
+@pytest.mark.parametrize(("column", "message"), [(None, "is a table with the columns"), ("Text", "no column 'Text'")])
+def test_a_table_needs_one_of_its_columns(container, column, message):
+    with pytest.raises(ValueError, match=f"{message}.*'label', 'text'"):
+        Glove(**container(pd.DataFrame({"label": [1], "text": "a b"})), column=column)
+
+
+def test_tables_are_known_by_content_too():
+    table = pd.DataFrame({"text": ["a b c"]})
+    table.to_parquet("first")
+    to_json(table, "second.txt")
+    for name in "first", "second.txt":
+        with pytest.raises(ValueError, match=rf"{name} is a table with the columns \['text'\]"):
+            Glove(corpus_file=name)
+    Path("text.txt").write_text("{ a b }\nPAR1\n")
+    assert len(documents_of(corpus_file="text.txt")) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", b'n,text\n1,"a\nb"\n2,c,d\n', "line 4: the header has 2 columns, but this row has 3"),
+        ("t.csv", b'n,text\n1,a\n2,"b\n3,c\n', "line 3: a cell starts with a quote"),
+        ("t.csv", b'n,text\n1,"a\n2,"b" c\n', "line 2: a cell starts with a quote"),
+        ("t.csv", b"n,text\n1,a\n2,caf\xe9\n", "line 3: byte 0xe9.*encoding="),
+        ("t.csv", "text\na".encode("utf-16"), "encoding='utf-16'"),
+        ("t.csv", b"text,text\na,b\n", "several columns"),
+        ("t.csv", b"text\n['a' 'b']\n", "NumPy's summaries"),
+        ("t.csv", b'text\n"' + b"a\n" * 300, "line 2 goes on for over 500 bytes"),
+        ("t.csv.gz", gzip.compress(b"text\na b\n")[:-9], "cut short"),
+        ("t.jsonl", b'{"text": "a"}\n{"text": "b', "line 2 should be one JSON object"),
+        ("t.json", json.dumps([{"text": "a"}], indent=1).encode(), "line 1 should be one JSON object.*JSON Lines"),
+        ("t.jsonl", b'{"text": 5}\n', "a cell holds 5"),
+        ("t.jsonl", b'{"text": [1.5]}\n', "got 1.5"),
+        ("t.parquet", b"PAR1\x15 and no more", "t.parquet is cut short"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_bad_tables(name, content, message, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 40)
+    monkeypatch.setattr(blocks, "MAX_ROW_BYTES", 500)
+    Path(name).write_bytes(content)
+    with pytest.raises((TypeError, ValueError), match=message):
+        Glove(corpus_file=name, column="text")
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        (pa.table({"text": [1, 2]}), "holds int64"),
+        (pd.DataFrame({"body": ["a"]}), r"no column 'text', only \['body'\]"),
+        ([{"body": "a"}], r"no column 'text', only \['body'\]"),
+        ([["a", "b"]], "let column be None"),
+        ({"text": "a b"}, "single row"),
+        ([{"text": {"a", "b"}}], "ordered=False"),
+        ("t.csv", "corpus_file="),
+    ],
+)
+def test_bad_frames(corpus, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        Glove(corpus, column="text")
