@@ -8,7 +8,7 @@ import lzma
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -104,7 +104,7 @@ def is_utf8(encoding: str) -> bool:
 
 def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
     """The content, BLOCK_CHARACTERS at a time."""
-    mode = {"mode": "rb"} if is_utf8(encoding) else {"encoding": encoding, "errors": "surrogateescape"}
+    mode: dict[str, Any] = {"mode": "rb"} if is_utf8(encoding) else {"encoding": encoding, "errors": "surrogateescape"}
     with smart_open.open(part.source, **mode) as file:
         try:
             if is_utf8(encoding):
@@ -207,4 +207,4 @@ def _measure(text: np.ndarray, previous: int) -> tuple[int, int]:
         starts = np.int32(starts + (byte & np.uint8(0xC0) != np.uint8(0x80)))
         ends = np.int32(ends + ((byte == np.uint8(LF)) | (byte == np.uint8(CR))))
         pairs = np.int32(pairs + ((byte == np.uint8(LF)) & (text[at] == np.uint8(CR))))
-    return starts - pairs, ends - pairs
+    return int(starts - pairs), int(ends - pairs)

@@ -25,7 +25,7 @@ _NAMES_SHOWN = 30
 _SEPARATORS = byte_kinds({0xFF: SPACE, 0xFE: DOCUMENT_END})  # bytes that UTF-8 lacks
 _ITEM = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+)"""
 _WRITTEN_LIST = rf"^\[\s*(?:{_ITEM}(?:,\s*{_ITEM})*)?\s*\]$"
-_WRITTEN_ARRAY = rf"^\[\s*(?:(?:{_ITEM}|\.\.\.)[,\s]*)*\]$"  # NumPy leaves out commas, and the middle of a long one
+_LIKE_A_LIST = rf"^\[\s*(?:(?:{_ITEM}|\.\.\.)[,\s]*)*\]$"  # NumPy leaves out commas, and the middle of a long one
 
 
 def batch_bytes() -> int:
@@ -75,7 +75,8 @@ def without_missing(cells: Cells) -> Cells:
 
 def in_batches(arrays: Iterable[pa.Array]) -> Iterator[pa.Array]:
     """Arrays of one type, cut and joined to about `batch_bytes`."""
-    held, size = [], 0
+    held: list[pa.Array] = []
+    size = 0
     for array in arrays:
         if array.null_count == len(array):
             yield array
@@ -91,7 +92,7 @@ def in_batches(arrays: Iterable[pa.Array]) -> Iterator[pa.Array]:
 
 
 def with_lists_read(cells: Cells) -> Cells:
-    """CSV has no lists, so pandas writes `['a', 'b']`. If all cells are like that, they become lists again."""
+    """CSV has no lists, so pandas writes `['a', 'b']`. If most cells are like that, they become lists again."""
     first = cells[0] if isinstance(cells, list) else cells[:1].to_pylist()[0]
     if not (isinstance(first, str) and first.startswith("[")):
         return cells
@@ -99,14 +100,11 @@ def with_lists_read(cells: Cells) -> Cells:
         texts = pa.array(cells, pa.large_string())
     except (pa.ArrowException, UnicodeError):
         return cells
-    if pc.all(pc.match_substring_regex(texts, _WRITTEN_LIST)).as_py():
-        return list(map(_read_list, texts.to_pylist()))
-    if pc.all(pc.match_substring_regex(texts, _WRITTEN_ARRAY)).as_py():
-        raise ValueError(
-            f"the column holds NumPy's summaries of arrays, such as {first[:40]!r}, which may lack tokens; "
-            "save the table as Parquet or JSON Lines"
-        )
-    return cells
+    if pc.mean(pc.match_substring_regex(texts, _LIKE_A_LIST)).as_py() <= 0.5:
+        return cells
+    if len(odd := texts.filter(pc.invert(pc.match_substring_regex(texts, _WRITTEN_LIST)))):
+        raise _not_a_list(odd[0].as_py())
+    return list(map(_read_list, texts.to_pylist()))
 
 
 def split_strings(texts: pa.Array | list[str], settings: ReadingSettings) -> Chunk:
@@ -173,7 +171,14 @@ def _read_list(text: str) -> Any:
     try:
         return ast.literal_eval(text)
     except (SyntaxError, ValueError):
-        raise ValueError(f"the cell {text[:40]!r} is not a list as Python or JSON writes one; mend it") from None
+        raise _not_a_list(text) from None
+
+
+def _not_a_list(text: str) -> ValueError:
+    return ValueError(
+        f"the column holds lists written as text, but {text[:40]!r} is no list of strings or integers as Python or "
+        "JSON writes one; save the table as Parquet or JSON Lines"
+    )
 
 
 def _bytes_and_offsets(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:

@@ -51,8 +51,8 @@ class Header(NamedTuple):
                 pa.py_buffer(text if len(text) else b"\n"),
                 pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
                 pyarrow.csv.ParseOptions(
-                    self.delimiter,
-                    '"' if is_quoted else False,
+                    delimiter=self.delimiter,
+                    quote_char='"' if is_quoted else False,
                     newlines_in_values=True,
                     invalid_row_handler=skip_if_blank,
                 ),

@@ -44,7 +44,7 @@ def parse(block: Block, column: str) -> pa.Array | list[Any]:
         table = pyarrow.json.read_json(
             pa.py_buffer(text),
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
-            pyarrow.json.ParseOptions(pa.schema({column: kind}), unexpected_field_behavior="ignore"),
+            pyarrow.json.ParseOptions(explicit_schema=pa.schema({column: kind}), unexpected_field_behavior="ignore"),
         )
     except pa.ArrowInvalid:
         # Python writes NaN for what pandas lacks, and halves of emoji from cut tweets; only it reads them back.
