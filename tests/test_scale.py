@@ -279,3 +279,14 @@ def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, 
     assert_same_counts(model, lee_model)
     assert_same_vectors(model, lee_model)
     assert model.corpus_count == 300
+
+
+def test_a_worker_counts_a_shard_larger_than_its_memory():
+    tokens = np.random.default_rng(0).integers(20_000, size=900_000)
+    Path("text.txt").write_text(" ".join(map(str, tokens.tolist())))
+    limit, options = 550 * 10**6, {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, memory_limit=limit, **options) as cluster, Client(cluster) as client:
+        workers = client.nthreads()
+        counts = counted(corpus_file="text.txt", client=client, window=60, symmetric=False, sample=0, word_order=0)
+        assert client.nthreads() == workers  # Dask restarts one that nears its limit
+    assert 12 * sum(stripe().nnz for stripe in counts.stripes) > limit

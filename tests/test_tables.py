@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import readers
 from checks import assert_same_vectors
 from hypothesis import given
 from hypothesis import strategies as st
@@ -204,3 +205,10 @@ def test_bad_tables(name, content, message, monkeypatch):
 def test_bad_frames(corpus, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Glove(corpus, column="text")
+
+
+def test_the_benchmarks_files_hold_one_text(lee):
+    Path("corpus.txt").write_text("\n".join(map(" ".join, lee[:5])))
+    readers.write_inputs(Path("corpus.txt"))
+    texts = [text_of(corpus_file=name, **settings) for name, settings in readers.FILES.items()]
+    assert len({tuple(text.tally.counts.values()) for text in texts}) == 1
