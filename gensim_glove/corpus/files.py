@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from smart_open.compression import get_supported_extensions
 
@@ -31,13 +32,17 @@ class Part(NamedTuple):
     @property
     def is_compressed(self) -> bool:
         """Whether smart_open decompresses it."""
-        return PurePath(self.name).suffix.lower() in get_supported_extensions()
+        return self._path.suffix in get_supported_extensions()
 
     @property
     def extension(self) -> str:
         """The one that tells the format: `.csv` for `reviews.CSV.gz`."""
-        path = PurePath(self.name.lower())
-        return (path.with_suffix("") if self.is_compressed else path).suffix
+        return (self._path.with_suffix("") if self.is_compressed else self._path).suffix
+
+    @property
+    def _path(self) -> PurePath:
+        name = self.name.lower()
+        return PurePath(urlsplit(name).path if is_url(name) else name)  # a signed URL ends in a query
 
 
 def list_files(corpus_file: CorpusFile, of_tables: bool = False) -> list[str | int]:

@@ -45,12 +45,15 @@ def split_texts(text: np.ndarray, offsets: np.ndarray, settings: ReadingSettings
 
 def _split(text: np.ndarray, offsets: np.ndarray, settings: ReadingSettings, by_lines: bool) -> Chunk:
     used = text[offsets[0] : offsets[-1]]
+    highest = used.max(initial=0)
     # Most text lies in the first of Unicode's 17 planes, whose tables take no time to make.
-    characters = 2**16 if used.max(initial=0) < _FIRST_OF_FOUR_BYTES else sys.maxunicode + 1
+    characters = 2**16 if highest < _FIRST_OF_FOUR_BYTES else sys.maxunicode + 1
     rule = _rule_for(characters, settings.lowercase, bool(settings.tokenize), by_lines)
+    if by_lines and highest < 0x80 and not settings.lowercase:  # each byte is a letter that stays, or a separator
+        return tokenize(_read_only(text).data, _KINDS[rule.rewritten[:0x80]])  # type: ignore[arg-type]
     out = np.empty(len(used) * 3 // 2 + len(offsets), np.uint8)  # a capital of two bytes may become three
     size = _rewrite(_read_only(text), _read_only(offsets), rule, _BLANK if by_lines else LF, out)
-    return tokenize(out[:size].data, _KINDS)  # type: ignore[arg-type]
+    return tokenize(_read_only(out[:size]).data, _KINDS)  # type: ignore[arg-type]
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ from .chunk import Chunk
 from .documents import CHUNK_TOKENS, read_documents
 from .files import Part
 from .raw import split_lines
-from .tables import is_named_as_table, open_file, read_table
+from .tables import is_named_as_table, open_file, read_table, refuse_table
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class Reader:
             parsers = (parse for part in parts for parse in read_table(open_file(part, encoding, column), column))
             return self._read_cells(self._resources.map(operator.call, parsers))
         for part in filter(is_named_as_table, parts):  # refused now, and not after the files before it
-            list(read_table(open_file(part, encoding, None), None))
+            refuse_table(open_file(part, encoding, None))
         return self._resources.map(operator.call, (task for part in parts for task in self._tasks_for_text(part)))
 
     def read_sentences(self, corpus: Any, dictionary: WordsById | None) -> tuple[Iterator[Chunk], bool]:
@@ -64,7 +64,7 @@ class Reader:
     def _tasks_for_text(self, part: Part) -> Iterator[_Task]:
         file = open_file(part, self._settings.encoding, None)
         if file.format != "text":
-            list(read_table(file, None))  # which refuses it by its columns, unless it is empty
+            refuse_table(file)
         elif callable(self._settings.tokenize):
             for block in file.blocks(after_last_line):
                 lines = (line.decode().lstrip(BOM) for line in block.checked().tobytes().splitlines())

@@ -67,6 +67,11 @@ def read_table(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cell
     return _read_json(file, column) if file.format == "json" else _read_delimited(file, column)
 
 
+def refuse_table(file: OpenFile) -> None:
+    """Raise ValueError, with the names of its columns, unless the table is empty."""
+    next(read_table(file, None), None)
+
+
 def _read_json(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cells]]:
     part, blocks = file.first.part, file.blocks(after_last_line)
     first = next(block for block in blocks if block.text)
