@@ -70,7 +70,7 @@ def test_bad_corpora(corpus, settings, error, message):
         (np.ones(2), "ab", "square"),
         (np.ones((2, 2)), "abc", "2 rows but there are 3 keys"),
         (np.ones((2, 2)), "aa", "'a' appears twice"),
-        (np.ones((2, 2)), [1, 2], "strings"),
+        (np.ones((2, 2)), [1.5, 2], "strings or integers"),
         (np.ones((2, 2)), {"a", "b"}, "no order"),
         (np.ones((2, 2)), {"a": 0, "b": 5}, "does not number its words from 0 to 1"),
         (np.ones((3, 3)), {"a": 3, "b": 1, "c": 2}, "does not number"),
@@ -94,11 +94,13 @@ def test_bad_matrices(matrix, keys, message):
 def test_a_refused_call_loses_nothing():
     model = Glove(common_texts, min_count=1)
     vectors, matrix = model.wv.vectors.copy(), model.cooccurrence
-    for call in model.train, model.build_vocab:
-        with pytest.raises(ValueError):
-            call([])
-    with pytest.raises(ValueError, match="no two words"):
-        model.train([["unknown", "words"]], accumulate=False)
+    with pytest.raises(ValueError):
+        model.build_vocab([])
+    assert model.train([]) == (0, 0)
+    model.column = "text"
+    with pytest.raises(ValueError, match="no column"):
+        model.train([{"body": "unknown words"}], accumulate=False)
+    model.column = None
     with pytest.raises(ValueError, match="start_alpha"):
         model.train(start_alpha=-1)
     assert model.cooccurrence is matrix

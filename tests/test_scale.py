@@ -196,6 +196,10 @@ def test_workers_keep_to_a_memory_limit_and_use_the_scratch_folder(shards, clien
     if whose == "the worker's own":
         monkeypatch.setattr(client.cluster.workers[0].memory_manager, "memory_pause_fraction", False)
         monkeypatch.setattr(client.cluster.workers[0].memory_manager, "memory_limit", 10**6)
+        with pytest.raises(MemoryError, match="limit of 1 MB"):
+            counted(corpus_file=shards, client=client)
+        monkeypatch.setattr("gensim_glove.counting.cluster._LEAST_WORKER_BYTES", 0)
+        monkeypatch.setattr("gensim_glove.counting.cluster._INTERPRETER_BYTES", 0)
     limit = "1MB" if whose == "the user's" else None
     assert_same_counts(counted(corpus_file=shards, client=client, memory_limit=limit, scratch_dir="scratch"), expected)
     assert folders == {"scratch"}
@@ -282,10 +286,11 @@ def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, 
 
 
 def test_a_worker_counts_a_shard_larger_than_its_memory():
-    tokens = np.random.default_rng(0).integers(20_000, size=900_000)
+    tokens = np.random.default_rng(0).integers(20_000, size=1_000_000)
     Path("text.txt").write_text(" ".join(map(str, tokens.tolist())))
-    limit, options = 550 * 10**6, {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=1, memory_limit=limit, **options) as cluster, Client(cluster) as client:
+    limit, options = 620 * 10**6, {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    never_paused = dask.config.set({"distributed.worker.memory.pause": False})  # so that a failure is no hang
+    with never_paused, LocalCluster(n_workers=1, memory_limit=limit, **options) as cluster, Client(cluster) as client:
         workers = client.nthreads()
         counts = counted(corpus_file="text.txt", client=client, window=60, symmetric=False, sample=0, word_order=0)
         assert client.nthreads() == workers  # Dask restarts one that nears its limit

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _INTERPRETER_BYTES = 300 * 10**6  # of a worker, with Dask and this package's libraries
+_LEAST_WORKER_BYTES = 500 * 10**6
 _MOST_LOSSES = 3  # in a row, without a stripe finished
 
 
@@ -72,6 +73,7 @@ class ShardedText:
         paths = [file if is_url(file) else os.path.abspath(file) for file in files if isinstance(file, str)]
         if corpus_file is None or len(paths) < len(files):
             raise TypeError("workers read the corpus themselves: with client=, pass its files as corpus_file=[...]")
+        _check_workers(client)
         self._client, self._settings = client, settings
         self._shards: list[_Shard] = []
         self.tally, signer, missing = Tally(settings.reading.max_vocab_size, trim_rule), Signer(), 0
@@ -160,6 +162,17 @@ class ShardedText:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _check_workers(client: "Client") -> None:
+    """Dask pauses a worker that is short of memory, and one that the libraries fill would never go on."""
+    limits = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit)
+    for address, limit in limits.items():
+        if limit and limit < _LEAST_WORKER_BYTES:
+            raise MemoryError(
+                f"the worker at {address} has a memory limit of {limit / 1e6:,.0f} MB, but needs at least "
+                f"{_LEAST_WORKER_BYTES / 1e6:,.0f} MB; start fewer workers with more memory each"
+            )
 
 
 def _node(value: object) -> Any:
