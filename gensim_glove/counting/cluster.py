@@ -166,7 +166,7 @@ class ShardedText:
 
 def _check_workers(client: "Client") -> None:
     """Dask pauses a worker that is short of memory, and one that the libraries fill would never go on."""
-    limits = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit)
+    limits = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit, on_error="ignore")
     for address, limit in limits.items():
         if limit and limit < _LEAST_WORKER_BYTES:
             raise MemoryError(
