@@ -15,7 +15,7 @@ import pyarrow as pa
 import smart_open
 
 from .._runtime.compiling import compiled
-from .files import Part
+from .files import STANDARD_INPUT, Part
 
 #: Checkpoints hash a plain file's chunks, so neither this nor the rule of `before_last_token` may change.
 BLOCK_CHARACTERS = 2**23
@@ -105,6 +105,8 @@ def is_utf8(encoding: str) -> bool:
 def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
     """The content, BLOCK_CHARACTERS at a time."""
     mode: dict[str, Any] = {"mode": "rb"} if is_utf8(encoding) else {"encoding": encoding, "errors": "surrogateescape"}
+    if part.source == STANDARD_INPUT:
+        mode["compression"] = "disable"  # else smart_open warns that it has no name
     with smart_open.open(part.source, **mode) as file:
         try:
             if is_utf8(encoding):
