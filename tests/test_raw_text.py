@@ -38,6 +38,7 @@ TRICKY = st.text(
 
 @given(TRICKY, st.booleans(), st.booleans(), st.integers(1, 30))
 @example("ΟΔΟΣ ΟΔΟΣ'Α Σ Α.Σ\nΣΑ Α\ufeffΣ İSTANBUL İΣ", True, True, 5)
+@example("a line that ends in 12 ...\nand one more", False, True, 2)
 @example("ΟΔΟΣ\nΑ İSTANBUL ȺȺȺȺ", True, False, 30)
 def test_the_built_in_rules_are_pythons_and_gensims(text, lowercase, tokenize, block):
     Path("raw.txt").write_bytes(text.encode())

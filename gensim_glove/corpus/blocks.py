@@ -5,6 +5,7 @@ One thread does this for all the others, so it only counts and cuts; a block is 
 
 import codecs
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +25,8 @@ MAX_ROW_BYTES = 2**27  # of a row of a table, or of a line that must be read who
 
 LF, CR = b"\n\r"
 BOM = "\ufeff"  # joining files leaves one at the start of any line
+
+_LAST_LETTER = re.compile(r"[^\W\d][\W\d]*+\Z")
 
 # How files begin that are not text in any encoding.
 _NOT_TEXT = {
@@ -140,19 +143,25 @@ def cut_blocks(stretches: Iterable[bytes], start: Block, find_cut: Callable[[Blo
     yield rest._replace(text=b"".join([rest.text, b"\n"]))
 
 
-def before_last_token(block: Block) -> int:
-    """A cut for text in which a line may be of any length."""
+def before_last_token(block: Block, letters_only: bool = False) -> int:
+    """A cut for text in which a line may be of any length.
+
+    A line end closes a document only in a chunk that has one of its tokens, so the next block must start with one.
+    """
     size = 256
     while True:
         # An ideographic space is as long as the mark.
         tail = str(block.text[-size:], "utf-8", "surrogateescape").replace(BOM, "\u3000")
-        *earlier, token = tail.rsplit(None, 1) or [""]
+        end = len(tail.rstrip())
+        if letters_only:
+            end = letter.start() + 1 if (letter := _LAST_LETTER.search(tail)) else 0
+        *earlier, token = tail[:end].rsplit(None, 1) or [""]
         if len(token) >= MAX_TOKEN_CHARACTERS:
             raise ValueError(
                 f"{block.part.name} has {MAX_TOKEN_CHARACTERS:,} characters without a space; split its text into words"
             )
         if earlier or size >= len(block.text):
-            rest = tail[len(tail.rstrip()) - len(token) :]
+            rest = tail[end - len(token) :]
             return len(block.text) - len(rest.encode("utf-8", "surrogateescape"))
         size *= 16
 

@@ -70,7 +70,8 @@ class Reader:
                 lines = (line.decode().lstrip(BOM) for line in block.checked().tobytes().splitlines())
                 yield from self._tasks_for_lists(self._call_tokenizer(lines))
         else:
-            yield from (functools.partial(self._split_block, block) for block in file.blocks(before_last_token))
+            blocks = file.blocks(functools.partial(before_last_token, letters_only=self._settings.tokenize))
+            yield from (functools.partial(self._split_block, block) for block in blocks)
 
     def _split_block(self, block: Block) -> Chunk:
         return split_lines(block.checked(), self._settings)
