@@ -725,7 +725,9 @@ class Glove(SaveLoad, Word2VecLeftovers):
     def __repr__(self) -> str:
         state = f"{len(self.wv):,} words, {self.wv.vector_size} dimensions, {len(self.losses)} epochs trained"
         unusual = [name for name, setting in SETTINGS.items() if getattr(self, name) != setting.default]
-        shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in unusual if name not in ("vector_size", "workers"))
+        shown = ", ".join(
+            f"{name}={getattr(self, name)!r}" for name in unusual if name not in ("vector_size", "workers")
+        )
         return f"<{type(self).__name__}: {'; '.join(filter(None, [state, shown]))}>"
 
     # Saving and copying.
@@ -1131,7 +1133,9 @@ class Glove(SaveLoad, Word2VecLeftovers):
         with self._timed("finish"):
             if is_due and is_free and not (is_restored and had_extra):
                 neighbours = self.counts and self.counts.neighbours
-                fitted = finishing.Fitted(weights, job.update.words.keys, problem.frequencies, neighbours, problem.cells.size)
+                fitted = finishing.Fitted(
+                    weights, job.update.words.keys, problem.frequencies, neighbours, problem.cells.size
+                )
                 new = finishing.finish(fitted, settings, self._resources)
                 if had_extra and projection.has_extra(new):
                     new = finishing.aligned(new, weights, self.wv.vectors)

@@ -59,7 +59,11 @@ def random_problem(seed, vector_size, tied, shrinkage, partitions=8):
     vectors = (random.normal(size=(*shape, vector_size)) / vector_size**0.25).astype(np.float32)
     weights = Weights.from_scalars(vectors, 0.5 + random.random((*shape, 3), np.float32), np.zeros(words), None)
     locks = random.choice(np.array([0, 0.5, 1, 1], np.float32), words)
-    return Cells(Layout(words, partitions), tiles, draws.reshape(partitions, -1, 8), shrinkage, 1, not tied), weights, locks
+    return (
+        Cells(Layout(words, partitions), tiles, draws.reshape(partitions, -1, 8), shrinkage, 1, not tied),
+        weights,
+        locks,
+    )
 
 
 def reference_rows(weights, locks):

@@ -13,6 +13,7 @@ from numba.core import event
 logger = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parents[1]
+_NOT_CALLED_FROM_PYTHON: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -28,12 +29,12 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A part of a compiled function, which has a name but costs no call."""
-    return numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return numba.njit(function, error_model="numpy", forceinline=True, **_NOT_CALLED_FROM_PYTHON)
 
 
 def reordered(function: Callable[..., Any]) -> Any:
     """A part of a compiled function whose sums may be taken in any order, and so in SIMD registers."""
-    return numba.njit(function, fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return numba.njit(function, fastmath={"reassoc", "contract"}, **_NOT_CALLED_FROM_PYTHON)
 
 
 @functools.cache

@@ -38,7 +38,7 @@ class Numbering:
     def _look_up(self, keys: np.ndarray, adds: bool) -> np.ndarray:
         numbers = np.empty(len(keys), np.int32)
         # One type for all calls: arrays from disk or from another process may be read-only.
-        arrays = (np.require(array, requirements="CW") for array in (keys, self._slots, self._keys))
+        arrays = (np.require(array, requirements=["C", "W"]) for array in (keys, self._slots, self._keys))
         self._size = _look_up(*arrays, self._size, adds, numbers)
         return numbers
 

@@ -66,8 +66,10 @@ def similar(options: Namespace, settings: Settings) -> None:
     if options.topn < 1:
         raise ValueError(f"--topn must be at least 1, got {options.topn}")
     wv = open_vectors(options.vectors, options.vocab, options.member, options.limit, options.unicode_errors)
-    require_vectors(options.words + options.minus, wv)
-    for word, cosine in wv.most_similar(options.words, options.minus, topn=options.topn):
+    integers = {str(key): key for key in wv.index_to_key if str(key) not in wv.key_to_index}
+    words, minus = ([integers.get(word, word) for word in typed] for typed in (options.words, options.minus))
+    require_vectors(words + minus, wv)
+    for word, cosine in wv.most_similar(words, minus, topn=options.topn):
         print(f"{word}\t{cosine:.4f}")
 
 

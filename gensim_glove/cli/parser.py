@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._runtime.files import expand
-from .._runtime.machine import available_cores
 from ..formats.names import FORMAT_BY_EXTENSION, FORMATS
 from ..settings import COUNTING, FOLDER_SETTINGS, PAPER, SETTINGS
 
@@ -55,7 +54,7 @@ def build_parser() -> ArgumentParser:
 
 def chosen_settings(options: Namespace) -> dict[str, Any]:
     """The command's settings that differ from the library's defaults."""
-    settings: dict[str, Any] = {"workers": available_cores()}
+    settings: dict[str, Any] = {}
     if getattr(options, "paper", False):
         settings.update(PAPER)
     settings.update(vars(options))
@@ -135,8 +134,6 @@ def _add_settings(command: ArgumentParser, names: Iterable[str]) -> None:
     group = command.add_argument_group("settings", argument_default=argparse.SUPPRESS)
     for name in names:
         kind, meaning, default = SETTINGS[name].kind, SETTINGS[name].meaning, SETTINGS[name].default
-        if name == "workers":
-            default = "all cores"
         if default is not None:
             meaning += f" (default: {default})"
         flag, meaning = "--" + name.replace("_", "-"), meaning.replace("%", "%%")

@@ -26,7 +26,7 @@ class Compact(NamedTuple):
     def of(cls, stripe: csr_matrix) -> "Compact":
         """It shares the stripe's values."""
         gaps, jumps = np.empty(len(stripe.indices), np.uint16), np.empty(len(stripe.indices), np.int32)
-        found = _to_gaps(np.require(stripe.indices, np.int32, "CW"), gaps, jumps)
+        found = _to_gaps(np.require(stripe.indices, np.int32, ["C", "W"]), gaps, jumps)
         return cls(stripe.data, gaps, jumps[:found].copy(), stripe.indptr)
 
     def columns(self) -> np.ndarray:

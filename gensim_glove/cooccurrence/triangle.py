@@ -1,4 +1,4 @@
-"""Symmetric counts are kept as their lower triangle, diagonal included. This cuts it out, and restores what it lacks."""
+"""Symmetric counts are kept as their lower triangle, diagonal included. This cuts it out, and restores the rest."""
 
 import numpy as np
 from scipy.sparse import coo_matrix, csr_matrix

@@ -130,7 +130,7 @@ def number_lists(lists: pa.Array) -> Chunk:
     documents = pa.LargeListArray.from_arrays(np.concatenate([[0], ends]), tokens.cast(pa.large_binary()))
     joined = pc.binary_join_element_wise(between, pc.binary_join(documents, between), end, nothing)
     text, offsets = _bytes_and_offsets(joined)
-    return tokenize(text[: offsets[-1]].data.toreadonly(), _SEPARATORS, prefix=1)  # type: ignore[arg-type]
+    return tokenize(text[: offsets[-1]].data.toreadonly(), _SEPARATORS, prefix=1)
 
 
 def _plain(cells: pa.Array) -> pa.Array:

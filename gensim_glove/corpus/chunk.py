@@ -45,7 +45,7 @@ def byte_kinds(separators: dict[int, int]) -> np.ndarray:
     return np.array([separators.get(byte, 0) for byte in range(256)], np.uint8)
 
 
-def tokenize(block: bytes, kinds: np.ndarray, prefix: int = 0) -> Chunk:
+def tokenize(block: bytes | memoryview, kinds: np.ndarray, prefix: int = 0) -> Chunk:
     """Split UTF-8 that ends in a separator. The first `prefix` bytes of each token are not part of its word."""
     text, size = np.frombuffer(block, np.uint8), len(block)
     ids, starts, spellings = np.empty(size, np.int32), np.zeros(size + 1, np.int32), np.empty(size, np.uint8)

@@ -62,10 +62,7 @@ def _check_corpus(corpus: Any) -> None:
         raise TypeError(f"got a mapping with the keys {names}, but {SHAPE}; pass one entry, or its values()")
     if hasattr(corpus, "columns"):  # a table of pandas, Polars or Arrow
         names = list(getattr(corpus, "column_names", corpus.columns))[:8]
-        raise TypeError(
-            f"got a table with the columns {names}, but {SHAPE}; "
-            "pick the column, as in (text.split() for text in table['text'])"
-        )
+        raise TypeError(f"got a table with the columns {names}, but {SHAPE}; pick one with column=")
 
 
 def _in_word_order(corpus: Any) -> Iterable[Any]:
@@ -86,15 +83,13 @@ def _as_tokens(number: int, document: Any, random: np.random.Generator) -> Token
     if isinstance(document, int | np.integer):
         raise TypeError(f"document {number} is the integer {document}, but {SHAPE}; put a single sequence in a list")
     if isinstance(document, str | bytes):
-        raise TypeError(f"document {number} is the string {document[:40]!r}, but {SHAPE}; split it into words")
+        raise TypeError(
+            f"document {number} is the string {document[:40]!r}, but {SHAPE}; split it into words, or pass tokenize=True"
+        )
     if not isinstance(document, Iterable):
         raise TypeError(f"document {number} is {document!r}, but {SHAPE}; drop missing documents")
     if names := _field_names(document):
-        pick = f"row.{names[0]}" if isinstance(document, tuple) else f"row[{names[0]!r}]"
-        raise TypeError(
-            f"document {number} is a row with the fields {names[:8]}, but {SHAPE}; pick the column, as in "
-            f"({pick}.split() for row in rows), or ({pick} for row in rows) if it holds tokens"
-        )
+        raise TypeError(f"document {number} is a row with the fields {names[:8]}, but {SHAPE}; pick one with column=")
     return list(document)
 
 

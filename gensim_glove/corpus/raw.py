@@ -50,10 +50,10 @@ def _split(text: np.ndarray, offsets: np.ndarray, settings: ReadingSettings, by_
     characters = 2**16 if highest < _FIRST_OF_FOUR_BYTES else sys.maxunicode + 1
     rule = _rule_for(characters, settings.lowercase, bool(settings.tokenize), by_lines)
     if by_lines and highest < 0x80 and not settings.lowercase:  # each byte is a letter that stays, or a separator
-        return tokenize(_read_only(text).data, _KINDS[rule.rewritten[:0x80]])  # type: ignore[arg-type]
+        return tokenize(_read_only(text).data, _KINDS[rule.rewritten[:0x80]])
     out = np.empty(len(used) * 3 // 2 + len(offsets), np.uint8)  # a capital of two bytes may become three
     size = _rewrite(_read_only(text), _read_only(offsets), rule, _BLANK if by_lines else LF, out)
-    return tokenize(_read_only(out[:size]).data, _KINDS)  # type: ignore[arg-type]
+    return tokenize(_read_only(out[:size]).data, _KINDS)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

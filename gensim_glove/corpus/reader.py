@@ -133,8 +133,9 @@ class Reader:
         """A chunk of token lists, in lower case if that is asked for. Each distinct word is lowered only once."""
         if not self._settings.lowercase:
             return chunk
-        lowered = [word.lower() if isinstance(word, str) else word for word in chunk.words]
-        if lowered == chunk.words:
+        words = chunk.words.tolist()
+        lowered = [word.lower() if isinstance(word, str) else word for word in words]
+        if lowered == words:
             return chunk
         (merged,) = read_lists([lowered], len(lowered) + 1, self._resources)  # its last id is END, which -1 picks
         counts = np.bincount(merged.ids[:-1], chunk.counts).astype(np.int64)

@@ -16,7 +16,7 @@ from .._runtime.resources import Resources
 from ..corpus import Corpus, CorpusFile, as_arguments, read_corpus
 from ..corpus.lines import write_lines
 from ..corpus.sample import sample_corpus
-from ..formats.vectors import check_vectors
+from ..formats.vectors import check_vectors, with_string_keys
 from ..settings import Settings, Tokenizer
 from ..vocabulary import check_selection, select_words
 from .labelled import LabelledTexts, LabelledWords
@@ -197,7 +197,9 @@ def _entrants(
     for name, system in systems.items():
         if isinstance(system, KeyedVectors):
             check_vectors(system)
-            entrants[name] = Trained(system, None, f"supplied: {len(system)} words, {system.vector_size} dimensions")
+            entrants[name] = Trained(
+                with_string_keys(system), None, f"supplied: {len(system)} words, {system.vector_size} dimensions"
+            )
         elif system is not None:
             entrants[name] = System(name, system, shared, ordered)
     if not entrants:
@@ -210,7 +212,7 @@ def _write_plain_file(sentences: Corpus | None, corpus_file: CorpusFile | None, 
 
     Returns the size of the vocabulary.
     """
-    resources = Resources().configure(settings.machine.workers, limit=None, scratch_dir=None)
+    resources = Resources().configure(settings.machine.threads, limit=None, scratch_dir=None)
     text = read_corpus(sentences, corpus_file, settings.reading, resources)
     selection = select_words(text.tally.counts, settings.vocabulary, None, None)
     check_selection(selection, text.tally.counts)
