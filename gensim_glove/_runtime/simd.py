@@ -125,6 +125,12 @@ def store(builder: Any, address: Any, offset: Any, vector: Any) -> None:
     builder.store(vector, _pointer(builder, address, offset, LANES), align=4)
 
 
+@_instruction(types.none)
+def store_first(builder: Any, address: Any, offset: Any, vector: Any) -> None:
+    """Write one float."""
+    builder.store(_pick(builder, vector, [0]), _pointer(builder, address, offset, 1), align=4)
+
+
 @_instruction(_VECTOR)
 def load_one(builder: Any, address: Any, offset: Any) -> Any:
     """Read one float into every lane."""
@@ -149,12 +155,12 @@ def load_columns(builder: Any, addresses: Any, offset: Any) -> Any:
 
 
 @_instruction(types.none)
-def store_columns(builder: Any, addresses: Any, offset: Any, *columns: Any) -> None:
-    """Write back what `load_columns` read."""
-    pairs = _transpose_halves(builder, columns)
+def add_to_columns(builder: Any, addresses: Any, offset: Any, *changes: Any) -> None:
+    """Add to what `load_columns` reads. A row that is named twice gets both changes."""
+    pairs = _transpose_halves(builder, changes)
     for n, row in enumerate(cgutils.unpack_tuple(builder, addresses)):
-        half = range(4) if n < 4 else range(4, 8)
-        builder.store(_pick(builder, pairs[n % 4], half), _pointer(builder, row, offset, 4), align=4)
+        place, half = _pointer(builder, row, offset, 4), range(4) if n < 4 else range(4, 8)
+        builder.store(builder.fadd(builder.load(place, align=4), _pick(builder, pairs[n % 4], half)), place, align=4)
 
 
 @_instruction(types.none)

@@ -11,6 +11,7 @@ import numpy as np
 from ..._runtime.compiling import compiled, inlined
 from ..._runtime.simd import (
     LANES,
+    add_to_columns,
     as_rows,
     fill,
     load,
@@ -24,11 +25,11 @@ from ..._runtime.simd import (
     row_sums,
     sqrt,
     store,
-    store_columns,
+    store_first,
     total,
 )
 from ..cells import DRAWN, GROUP, TARGET_STEP
-from ..layout import BIAS, STEP_SCALE, VECTOR_SUM
+from ..layout import BIAS, BIAS_SUM, STEP_SCALE, VECTOR_SUM
 from ..step import MAX_GAIN, NORM_SCALE, TINY
 
 #: Up to so many groups of one word share its step, so that their roots and divisions need not wait for each other.
@@ -137,13 +138,14 @@ def _size_steps(group: int, word: int, word_square: Any, eight: Any, factors: in
     errors = load(factors, 0) + (biases + load_one(word, span + BIAS) - targets)
     g = weights * errors
 
-    vector_sums = vector_sums + g * g * fill(word_square * np.float32(NORM_SCALE))
-    bias_sums = bias_sums + g * g
-    store_columns(eight, span, biases - fill(rate) * g / sqrt(bias_sums), vector_sums, bias_sums, scales)
-    steps = scales * fill(rate) / maximum(sqrt(vector_sums), weights * fill(word_square * rate / np.float32(MAX_GAIN)))
+    # Added, not stored: a random column may be one of the group's counted ones.
+    norms, zero = g * g * fill(word_square * np.float32(NORM_SCALE)), fill(np.float32(0))
+    add_to_columns(eight, span, fill(-rate) * g / sqrt(bias_sums + g * g), norms, g * g, zero)
+    least_divisors = weights * fill(word_square * rate / np.float32(MAX_GAIN))
+    steps = scales * fill(rate) / maximum(sqrt(vector_sums + norms), least_divisors)
     store(factors, _G, g)
     store(factors, _STEP, steps * g)
-    store(factors, _KEPT, maximum(fill(np.float32(1)) - steps * weights * fill(shrinkage), fill(np.float32(0))))
+    store(factors, _KEPT, maximum(fill(np.float32(1)) - steps * weights * fill(shrinkage), zero))
     return weights, errors
 
 
@@ -185,7 +187,9 @@ def _step_word(word: int, soon: int, gradient: int, g: Any, loss: Any, weight: A
     bias, vector_sum, bias_sum, scale = load_columns(same, span)
     square, zero = _square(gradient, span), fill(np.float32(0))
     vector_sum, bias_sum = vector_sum + fill(square * np.float32(NORM_SCALE)), bias_sum + fill(g * g)
-    store_columns(same, span, bias - fill(rate * g) / sqrt(bias_sum), vector_sum, bias_sum, scale)
+    store_first(word, span + BIAS, bias - fill(rate * g) / sqrt(bias_sum))
+    store_first(word, span + VECTOR_SUM, vector_sum)
+    store_first(word, span + BIAS_SUM, bias_sum)
 
     least_divisor = square * rate / np.float32(MAX_GAIN) / (loss + np.float32(TINY))
     size = scale * fill(rate) / maximum(sqrt(vector_sum), fill(least_divisor))
