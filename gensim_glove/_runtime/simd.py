@@ -1,6 +1,6 @@
 """Explicit float32 vectors for Numba, which otherwise vectorises only one simple loop at a time.
 
-A value holds either 8 floats or a *block* of 8 x 8: the same eight columns of eight table rows.
+A value holds 8 floats, or 16 if it is *wide*. Functions with an argument `like` give a value as wide as that one.
 These are LLVM's generic vectors, so the same code compiles for AVX2, AVX-512 and NEON.
 Nothing here checks bounds. Addresses are byte addresses; offsets count values.
 """
@@ -16,7 +16,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from .compiling import inlined
 
-LANES = 8
+LANES, WIDE = 8, 16
 SHORT_FLOAT_SHIFT = 15  # a short float is the 16 bits that follow the sign of a float32
 
 _FLOAT = ir.FloatType()
@@ -37,11 +37,11 @@ class _FloatsModel(models.PrimitiveModel):
         super().__init__(manager, floats, ir.VectorType(_FLOAT, floats.size))
 
 
-_VECTOR = Floats(LANES)
-_BLOCK = Floats(LANES * LANES)
+_VECTOR, _WIDE = Floats(LANES), Floats(WIDE)
+_LIKE_FIRST = None
 
 
-def _instruction(result: types.Type) -> Callable[[Callable[..., Any]], Any]:
+def _instruction(result: types.Type | None) -> Callable[[Callable[..., Any]], Any]:
     """Make `emit(builder, *llvm_values)` callable from compiled code."""
 
     def define(emit: Callable[..., Any]) -> Any:
@@ -50,7 +50,9 @@ def _instruction(result: types.Type) -> Callable[[Callable[..., Any]], Any]:
                 value = emit(builder, *cgutils.unpack_tuple(builder, values[0]))
                 return context.get_dummy_value() if value is None else value
 
-            return result(types.StarArgTuple.from_types(arguments)), generate
+            return (arguments[0] if result is _LIKE_FIRST else result)(
+                types.StarArgTuple.from_types(arguments)
+            ), generate
 
         return intrinsic(typer)
 
@@ -99,10 +101,10 @@ def _add(builder: Any, a: Any, b: Any) -> Any:
     return builder.fadd(a, b, flags=["contract"])
 
 
-@_instruction(_VECTOR)
-def load(builder: Any, address: Any, offset: Any) -> Any:
-    """Read eight consecutive floats."""
-    return builder.load(_pointer(builder, address, offset, LANES), align=4)
+@_instruction(_LIKE_FIRST)
+def load(builder: Any, like: Any, address: Any, offset: Any) -> Any:
+    """Read consecutive floats."""
+    return builder.load(_pointer(builder, address, offset, like.type.count), align=4)
 
 
 @_instruction(_VECTOR)
@@ -121,8 +123,8 @@ def load_short_floats(builder: Any, address: Any, offset: Any) -> Any:
 
 @_instruction(types.none)
 def store(builder: Any, address: Any, offset: Any, vector: Any) -> None:
-    """Write eight consecutive floats."""
-    builder.store(vector, _pointer(builder, address, offset, LANES), align=4)
+    """Write consecutive floats."""
+    builder.store(vector, _pointer(builder, address, offset, vector.type.count), align=4)
 
 
 @_instruction(types.none)
@@ -131,19 +133,10 @@ def store_first(builder: Any, address: Any, offset: Any, vector: Any) -> None:
     builder.store(_pick(builder, vector, [0]), _pointer(builder, address, offset, 1), align=4)
 
 
-@_instruction(_VECTOR)
-def load_one(builder: Any, address: Any, offset: Any) -> Any:
+@_instruction(_LIKE_FIRST)
+def load_one(builder: Any, like: Any, address: Any, offset: Any) -> Any:
     """Read one float into every lane."""
-    return _pick(builder, builder.load(_pointer(builder, address, offset, 1), align=4), [0] * LANES)
-
-
-@_instruction(_BLOCK)
-def load_block(builder: Any, addresses: Any, offset: Any) -> Any:
-    """Read eight floats from each of eight rows."""
-    parts = _load_each(builder, addresses, offset, LANES)
-    while len(parts) > 1:
-        parts = [_join(builder, a, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-    return parts[0]
+    return _pick(builder, builder.load(_pointer(builder, address, offset, 1), align=4), [0] * like.type.count)
 
 
 @_instruction(types.UniTuple(_VECTOR, 4))
@@ -193,19 +186,25 @@ def fill(builder: Any, value: Any) -> Any:
     return _pick(builder, single, [0] * LANES)
 
 
-@_instruction(_BLOCK)
-def as_rows(builder: Any, vector: Any) -> Any:
-    """The block whose every row is `vector`."""
-    return _pick(builder, vector, list(range(LANES)) * LANES)
+@_instruction(_WIDE)
+def wide_zeros(builder: Any) -> Any:
+    """Sixteen zeros."""
+    return ir.Constant(ir.VectorType(_FLOAT, WIDE), None)
 
 
 @_instruction(_VECTOR)
-def row_sums(builder: Any, block: Any) -> Any:
-    """Sum each row of a block."""
+def fold(builder: Any, wide: Any) -> Any:
+    """The sum of the two halves of a wide value."""
+    return _add(builder, _pick(builder, wide, range(LANES)), _pick(builder, wide, range(LANES, WIDE)))
+
+
+@_instruction(_VECTOR)
+def totals(builder: Any, vectors: Any) -> Any:
+    """The sum of each of eight vectors."""
     # Adding neighbours inside 128-bit halves first is the pattern of x86's horizontal add.
     within = [0, 2, 8, 10, 4, 6, 12, 14]
     across = [0, 1, 2, 3, 8, 9, 10, 11]
-    rows = [_pick(builder, block, range(row * LANES, (row + 1) * LANES)) for row in range(LANES)]
+    rows = cgutils.unpack_tuple(builder, vectors)
     for lanes, gap in ((within, 1), (within, 1), (across, 4)):
         rows = [
             _add(builder, _pick(builder, a, lanes, b), _pick(builder, a, [n + gap for n in lanes], b))
@@ -239,7 +238,7 @@ def _define_operator(symbol: Callable[..., Any], name: str) -> None:
     def emit(builder: Any, a: Any, b: Any) -> Any:
         return getattr(builder, name)(a, b, flags=["contract"])
 
-    instructions = {kind: _instruction(kind)(emit) for kind in (_VECTOR, _BLOCK)}
+    instructions = {kind: _instruction(kind)(emit) for kind in (_VECTOR, _WIDE)}
 
     @overload(symbol)
     def implement(a, b):  # type: ignore[no-untyped-def]  # Numba wants both signatures identical

@@ -11,22 +11,23 @@ import numpy as np
 from ..._runtime.compiling import compiled, inlined
 from ..._runtime.simd import (
     LANES,
+    WIDE,
     add_to_columns,
-    as_rows,
     fill,
+    fold,
     load,
-    load_block,
     load_columns,
     load_one,
     load_short_floats,
     load_shorts,
     maximum,
     prefetch,
-    row_sums,
     sqrt,
     store,
     store_first,
     total,
+    totals,
+    wide_zeros,
 )
 from ..cells import DRAWN, GROUP, TARGET_STEP
 from ..layout import BIAS, BIAS_SUM, STEP_SCALE, VECTOR_SUM
@@ -67,7 +68,7 @@ def fit_groups(
     """
     step, stride = _Step(span, np.float32(rate), np.float32(shrinkage)), words.strides[0]
     word_base, context_base = np.int64(words.ctypes.data), np.int64(contexts.ctypes.data)
-    scratch = np.zeros(2 * LANES + span + RUN * _FACTORS, np.float32)
+    scratch = np.zeros(2 * WIDE + span + RUN * _FACTORS, np.float32)
     word_gradient = (np.int64(scratch.ctypes.data) + 63) & -64
     factors = word_gradient + 4 * span
     ring = np.full((_RING, LANES), context_base)
@@ -87,7 +88,9 @@ def fit_groups(
         word = word_base + stride * np.int64(row)
         word_square = _square(word, span)
         for n in range(first, last):
-            store(factors, _FACTORS * (n - first), _dots(word, _eight(ring, n), span))
+            eight = _eight(ring, n)
+            dots = totals(_products(word, eight[:4], span) + _products(word, eight[4:], span))
+            store(factors, _FACTORS * (n - first), dots)
         gs = losses = weights = fill(np.float32(0))
         for n in range(first, last):
             group, own = np.int64(groups.ctypes.data) + _GROUP_BYTES * n, factors + 4 * _FACTORS * (n - first)
@@ -112,18 +115,34 @@ def _eight(ring: np.ndarray, group: int) -> tuple[int, ...]:
 
 @inlined
 def _square(vector: int, span: int) -> Any:
-    squares = fill(np.float32(0))
-    for k in range(0, span, LANES):
-        squares = squares + load(vector, k) * load(vector, k)
-    return total(squares)
+    wide, rest = wide_zeros(), fill(np.float32(0))
+    for k in range(0, span - LANES, WIDE):
+        wide = wide + load(wide, vector, k) * load(wide, vector, k)
+    if span % WIDE:
+        rest = load(rest, vector, span - LANES) * load(rest, vector, span - LANES)
+    return total(fold(wide) + rest)
 
 
 @inlined
-def _dots(word: int, eight: tuple[int, ...], span: int) -> Any:
-    products = as_rows(fill(np.float32(0)))
-    for k in range(0, span, LANES):
-        products = products + load_block(eight, k) * as_rows(load(word, k))
-    return row_sums(products)
+def _products(word: int, four: Any, span: int) -> tuple[Any, ...]:
+    """For four contexts, vectors that sum to their dot products with the word."""
+    wide = wide_zeros(), wide_zeros(), wide_zeros(), wide_zeros()
+    for k in range(0, span - LANES, WIDE):
+        wide = _add_products(wide, word, four, k)
+    sums = fold(wide[0]), fold(wide[1]), fold(wide[2]), fold(wide[3])
+    return _add_products(sums, word, four, span - LANES) if span % WIDE else sums
+
+
+@inlined
+def _add_products(sums: Any, word: int, four: Any, k: int) -> Any:
+    a, b, c, d = sums
+    w = load(a, word, k)
+    return (
+        a + w * load(w, four[0], k),
+        b + w * load(w, four[1], k),
+        c + w * load(w, four[2], k),
+        d + w * load(w, four[3], k),
+    )
 
 
 @inlined
@@ -135,7 +154,7 @@ def _size_steps(group: int, word: int, word_square: Any, eight: Any, factors: in
     span, rate, shrinkage = step
     biases, vector_sums, bias_sums, scales = load_columns(eight, span)
     targets, weights = load_shorts(group, _TARGETS) * fill(np.float32(TARGET_STEP)), load_short_floats(group, _WEIGHTS)
-    errors = load(factors, 0) + (biases + load_one(word, span + BIAS) - targets)
+    errors = load(biases, factors, 0) + (biases + load_one(biases, word, span + BIAS) - targets)
     g = weights * errors
 
     # Added, not stored: a random column may be one of the group's counted ones.
@@ -152,29 +171,47 @@ def _size_steps(group: int, word: int, word_square: Any, eight: Any, factors: in
 @inlined
 def _step_four(contexts: Any, soon: Any, factors: int, word: int, word_gradient: int, span: int) -> None:
     """Step contexts, and gather the word's gradient. The factors of four just fill AVX2's registers."""
-    a, b, c, d = contexts
-    fa, fb, fc, fd = _factors(factors, 0), _factors(factors, 1), _factors(factors, 2), _factors(factors, 3)
-    for k in range(0, span, LANES):
-        prefetch(soon[0] + 4 * k + 32)
-        prefetch(soon[1] + 4 * k + 32)
-        prefetch(soon[2] + 4 * k + 32)
-        prefetch(soon[3] + 4 * k + 32)
-        w, gradient = load(word, k), load(word_gradient, k)
-        gradient = _step_context(a, k, w, fa, gradient)
-        gradient = _step_context(b, k, w, fb, gradient)
-        gradient = _step_context(c, k, w, fc, gradient)
-        store(word_gradient, k, _step_context(d, k, w, fd, gradient))
+    wide, narrow = _factors(wide_zeros(), factors), fill(np.float32(0))
+    for k in range(0, span - LANES, WIDE):
+        _prefetch(soon, k)
+        _step_part(contexts, wide, word, word_gradient, k)
+    _prefetch(soon, span)
+    if span % WIDE:
+        _step_part(contexts, _factors(narrow, factors), word, word_gradient, span - LANES)
 
 
 @inlined
-def _factors(factors: int, lane: int) -> tuple[Any, Any, Any]:
-    return load_one(factors, _G + lane), load_one(factors, _STEP + lane), load_one(factors, _KEPT + lane)
+def _prefetch(four: Any, k: int) -> None:
+    prefetch(four[0] + 4 * k)
+    prefetch(four[1] + 4 * k)
+    prefetch(four[2] + 4 * k)
+    prefetch(four[3] + 4 * k)
+
+
+@inlined
+def _factors(like: Any, first: int) -> Any:
+    return _of_one(like, first), _of_one(like, first + 4), _of_one(like, first + 8), _of_one(like, first + 12)
+
+
+@inlined
+def _of_one(like: Any, factors: int) -> tuple[Any, Any, Any]:
+    return load_one(like, factors, _G), load_one(like, factors, _STEP), load_one(like, factors, _KEPT)
+
+
+@inlined
+def _step_part(contexts: Any, factors: Any, word: int, word_gradient: int, k: int) -> None:
+    like = factors[0][0]
+    w, gradient = load(like, word, k), load(like, word_gradient, k)
+    gradient = _step_context(contexts[0], k, w, factors[0], gradient)
+    gradient = _step_context(contexts[1], k, w, factors[1], gradient)
+    gradient = _step_context(contexts[2], k, w, factors[2], gradient)
+    store(word_gradient, k, _step_context(contexts[3], k, w, factors[3], gradient))
 
 
 @inlined
 def _step_context(context: int, k: int, w: Any, factors: Any, word_gradient: Any) -> Any:
     g, step, kept = factors
-    c = load(context, k)
+    c = load(w, context, k)
     store(context, k, c * kept - step * w)
     return word_gradient + g * c
 
@@ -196,7 +233,7 @@ def _step_word(word: int, soon: int, gradient: int, g: Any, loss: Any, weight: A
     kept = maximum(fill(np.float32(1)) - size * fill(weight * shrinkage), zero)
     for k in range(0, span, LANES):
         prefetch(soon + 4 * k + 32)
-        store(word, k, load(word, k) * kept - size * load(gradient, k))
+        store(word, k, load(zero, word, k) * kept - size * load(zero, gradient, k))
         store(gradient, k, zero)
 
 
