@@ -69,7 +69,8 @@ def step(groups, rate, shrinkage):
         if gradient.any():
             size = min(size, 0.5 * squared_error / (gradient @ gradient))
         size *= row.lock
-        changes[row] += size * gradient + min(size * f * shrinkage, 1) * row.vector
+        changes[row] += size * gradient
+        row.vector = row.vector * max(1 - size * f * shrinkage, 0)
         row.bias -= rate * bias_gradient / math.sqrt(row.bias_sum)
     for row, change in changes.items():
         row.vector = row.vector - change

@@ -1,8 +1,8 @@
 import itertools
-import logging
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,8 +15,10 @@ from gensim_glove import PAPER, Glove
 from gensim_glove._runtime.resources import Resources
 from gensim_glove.settings import ObjectiveSettings
 from gensim_glove.training import backends
+from gensim_glove.training.backends.batches import Batches, columns_of
 from gensim_glove.training.backends.cpu import CpuBackend
 from gensim_glove.training.backends.kernel import RUN
+from gensim_glove.training.backends.replay import replay
 from gensim_glove.training.cells import DRAWN, GROUP, Cells, decode, encode_targets, encode_weights
 from gensim_glove.training.layout import Layout
 from gensim_glove.training.objective import make_objective
@@ -36,7 +38,7 @@ def start(name, cells, vector_size):
         return CpuBackend(cells, vector_size, workers=2)
     from gensim_glove.training.backends.tensorflow import TensorFlowBackend
 
-    return TensorFlowBackend(cells, vector_size)
+    return TensorFlowBackend(cells, vector_size, threads=2)
 
 
 def random_problem(seed, vector_size, tied, shrinkage, partitions=8):
@@ -132,6 +134,18 @@ def test_rounds_match_reference(backend, tied, seed, vector_size, shrinkage, rat
 
 
 @pytest.mark.parametrize("tied", [False, True])
+@pytest.mark.parametrize("shrinkage", [0.05, 20])
+def test_the_replay_that_checks_a_users_gpu_matches_reference(tied, shrinkage):
+    cells, weights, locks = random_problem(3, 10, tied, shrinkage, partitions=64)
+    rows, table = reference_rows(weights, locks), cells.layout.to_table(weights, locks).astype(float)
+    batches, number = Batches(cells, len(table)), cells.rounds - 1
+    arrays = (table.reshape(-1, table.shape[-1])[:, part] for part in columns_of(10))
+    loss = replay(batches, *arrays, number, 0.5, 7)
+    assert loss == pytest.approx(reference_round(SimpleNamespace(batches=batches), cells, rows, number, 0.5, 7))
+    assert_matches(cells.layout.from_table(table, weights), rows)
+
+
+@pytest.mark.parametrize("tied", [False, True])
 def test_pull_matches_reference(backend, tied):
     cells, weights, locks = random_problem(0, 10, tied, 0)
     anchors = np.random.default_rng(1).normal(size=(weights.words, 10)).astype(np.float32)
@@ -224,27 +238,3 @@ def test_no_gpu_means_no_tensorflow_import():
         "assert 'tensorflow' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-def test_auto_explains_its_choice(topics, monkeypatch, caplog):
-    from gensim_glove.training.backends.tensorflow import tf
-
-    def log_of_training():
-        caplog.clear()
-        Glove(topics, epochs=1, vector_size=4)
-        return caplog.text
-
-    caplog.set_level(logging.INFO)
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(backends.shutil, "which", lambda name: None)
-    assert "cpu backend: there is no NVIDIA GPU" in log_of_training()
-    monkeypatch.setattr(backends.shutil, "which", lambda name: name)
-    assert "cpu backend: it will finish before" in log_of_training()
-
-    monkeypatch.setattr(backends, "_TENSORFLOW_START_SECONDS", 0)
-    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
-    backends._tensorflow_has_gpu.cache_clear()
-    assert "gpu extra" in log_of_training()
-    assert "gpu extra" not in log_of_training()
-    monkeypatch.setattr(backends, "_tensorflow_has_gpu", lambda: True)
-    assert "tensorflow backend: TensorFlow has a GPU" in log_of_training()

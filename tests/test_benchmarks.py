@@ -1,17 +1,89 @@
 """The benchmarks keep working. Nothing here asserts a speed."""
 
+import subprocess
+import sys
+
+import compiled_graph
 import exported_graph
+import hlo
+import numpy as np
 import peers
 import pytest
+import run_exported_graph
 import scale
 import scorecard
+import uploads
 from paper_tables import entities
 
 
-def test_the_exported_graph_runs_under_jax(lee_file, capsys):
-    for action in "export", "run":
-        exported_graph.main([action, str(lee_file), "graph.mlir", "--epochs", "2", "--vector-size", "12"])
-    assert "agree with the NumPy reference" in capsys.readouterr().out
+def test_the_exported_graph_runs_under_jax(lee_file):
+    exported_graph.main(["graph.npz", str(lee_file), "--vector-size", "12"])
+    script = f"""
+import runpy, sys
+sys.modules.update(tensorflow=None, gensim=None, gensim_glove=None, numba=None)
+runpy.run_path({run_exported_graph.__file__!r}, run_name="__main__")
+"""
+    output = subprocess.check_output([sys.executable, "-c", script, "graph.npz"], text=True)
+    assert "agree with the NumPy reference" in output and "million cells a second" in output
+
+    saved = dict(np.load("graph.npz"))
+    assert "mhlo.copy" not in str(saved["program"])
+    np.savez("graph.npz", **saved | {"step": saved["step"] * np.float32([1, 0])})
+    with pytest.raises(SystemExit, match="wrong"):
+        run_exported_graph.main(["graph.npz"])
+
+
+HLO = """
+%gathering (table: f32[1000,8], rows: s32[2000]) -> f32[2000,2] {
+  %table = f32[1000,8]{1,0} parameter(0)
+  %rows = s32[2000]{0} parameter(1)
+  %whole = f32[2000,8]{1,0} gather(%table, %rows), offset_dims={1}
+  ROOT %part = f32[2000,2]{1,0} slice(%whole), slice={[0:2000], [0:2]}
+}
+%scattering (table: f32[1000,8], rows: s32[50], changes: f32[50,8]) -> f32[1000,8] {
+  %table = f32[1000,8]{1,0} parameter(0)
+  %rows = s32[50]{0} parameter(1)
+  %changes = f32[50,8]{1,0} parameter(2)
+  ROOT %added = f32[1000,8]{1,0} scatter(%table, %rows, %changes), to_apply=%add
+}
+%body (table: f32[1000,8]) -> f32[1000,8] {
+  %table = f32[1000,8]{1,0} parameter(0)
+  %read = f32[2000,2]{1,0} fusion(%table, %rows), kind=kLoop, calls=%gathering
+  %copy.1 = f32[1000,8]{1,0} copy(%table)
+  ROOT %write.1 = f32[1000,8]{1,0} fusion(%copy.1, %rows, %changes), kind=kInput, calls=%scattering
+}
+ENTRY %main (table: f32[1000,8]) -> f32[1000,8] {
+  %table = f32[1000,8]{1,0} parameter(0)
+  ROOT %loop = f32[1000,8]{1,0} while(%table), body=%body, backend_config={"known_trip_count":{"n":"3"}}
+}
+"""
+
+
+def test_the_bytes_of_a_compiled_program_by_hand():
+    assert [(kernel.instruction.name, kernel.traffic / 4, kernel.launches) for kernel in hlo.kernels(HLO)] == [
+        ("read", 2000 + 2 * 2000 * 2, 3),
+        ("copy.1", 2 * 1000 * 8, 3),
+        ("write.1", 50 + 3 * 50 * 8, 3),
+    ]
+
+
+def test_the_faults_of_a_compiled_program(monkeypatch):
+    def faults(kernels, instruction="red.global.add.f32", temporary=0, cells=1000):
+        return compiled_graph.Compiled(kernels, f".entry write_1(\n{{\n{instruction}\n}}", temporary).faults(cells)
+
+    monkeypatch.setattr(compiled_graph, "TABLE", "f32[1000,8]")
+    read, copy, write = hlo.kernels(HLO)
+    assert faults([read, write]) == []
+    assert faults([read, copy, write]) == ["copy.1 copies the table"]
+    for instruction in "atom.relaxed.global.cas.b32", "st.global.f32":
+        assert faults([write], instruction) == ["write.1 is not a native atomic addition"]
+    overs = faults([read] * 13 + [write], temporary=10**8, cells=1)
+    assert [fault.partition(":")[0] for fault in overs] == list(compiled_graph.LIMITS)
+
+
+def test_uploads(lee_file, capsys):
+    uploads.main([str(lee_file)])
+    assert "the scratch folder" in capsys.readouterr().out
 
 
 def test_peers(lee_file, capsys):

@@ -21,6 +21,7 @@ from ..formats.outputs import CountsOutput, ModelOutput
 from ..formats.targets import check_distinct, side_files
 from ..model import Glove
 from ..settings import FOLDER_SETTINGS
+from .gpu import check_gpu
 
 Settings = dict[str, Any]
 
@@ -105,6 +106,7 @@ COMMANDS: dict[str, Callable[[Namespace, Settings], None]] = {
     "count": count,
     "similar": similar,
     "compare": compare,
+    "check-gpu": check_gpu,
 }
 
 

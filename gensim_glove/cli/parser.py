@@ -26,6 +26,7 @@ _SETTINGS_OF = {
     ),
     "similar": (),
     "compare": ("vector_size", "min_count", "workers", "seed", *_READING, "ordered"),
+    "check-gpu": ("vector_size", "min_count", "workers"),
 }
 
 
@@ -44,6 +45,7 @@ def build_parser() -> ArgumentParser:
         ("count", _add_count, "Count co-occurrences, to train on many times."),
         ("similar", _add_similar, "Print the words nearest to a sum of words: king woman --minus man."),
         ("compare", _add_compare, "Train GloVe, CBOW, skip-gram, fastText and an SVD; print their times and scores."),
+        ("check-gpu", _add_check_gpu, "Check that the GPU trains correctly, and print its speed beside the CPU's."),
     ):
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.add_argument("-v", "--verbose", action="store_true", help="log every stage")
@@ -106,6 +108,11 @@ def _add_compare(command: ArgumentParser) -> None:
     command.add_argument("--vectors", action="append", default=[], metavar="FILE", help="score these vectors too")
     _add_vector_reading(command)
     command.add_argument("-o", "--output", help="save the table as .csv or .json")
+
+
+def _add_check_gpu(command: ArgumentParser) -> None:
+    command.add_argument("corpus", nargs="*", help="files with a document a line (default: made-up text)")
+    command.add_argument("--device", default="", help="such as GPU:1, or CPU:0 to try without a GPU")
 
 
 def _add_corpus(command: ArgumentParser, required: bool) -> None:

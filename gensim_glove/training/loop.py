@@ -12,13 +12,13 @@ from tqdm import tqdm
 
 from ..weights import Weights
 from .backends import open_backend
+from .backends.interface import DIVERGED
 from .job import Job
 from .problem import Problem
 from .schedule import MAX_ALPHA
 
 logger = logging.getLogger(__name__)
 
-_DIVERGED = 100  # times the first epoch's loss
 _BAR = "{l_bar}{bar}| epoch {n:.1f}/{total} [{elapsed}<{remaining}{postfix}]"
 
 
@@ -133,7 +133,7 @@ class Trainer:
     def _check(self, loss: float, epoch: int) -> None:
         if self._first_loss is None:
             self._first_loss = loss
-        if not math.isfinite(loss) or loss > _DIVERGED * max(self._first_loss, 1):
+        if not math.isfinite(loss) or loss > DIVERGED * max(self._first_loss, 1):
             self._has_progress = False
             raise FloatingPointError(
                 f"training diverged in epoch {epoch}, with loss {loss:g}; the model keeps its last good "

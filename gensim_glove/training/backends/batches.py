@@ -1,53 +1,67 @@
 """Rounds of cells in the one shape that the graph is compiled for. This needs no TensorFlow."""
 
 import math
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
-from ..._runtime.simd import LANES
-from ..cells import DRAWN, Cells, decode
+from ..cells import GROUP, Cells
+from ..layout import STEP_SCALE, padded
 
 MAX_BATCH = 8192  # groups
 MIN_BATCHES = 512  # for each visit to a stripe: a frequent word must not meet too many of its cells in one step
 
-_WIDE_GROUP = np.dtype([("row", "i4"), ("columns", "i4", LANES), ("targets", "f4", LANES), ("weights", "f4", LANES)])
+_NUMBERS = GROUP.itemsize // 2  # in a group
+_ALIGNMENT = 64  # bytes; TensorFlow copies an array that starts anywhere else
+
+
+def columns_of(vector_size: int) -> tuple[slice, slice]:
+    """Where a row of the host's table has its vector and its scalars, which the graph keeps apart."""
+    return slice(vector_size), slice(padded(vector_size), padded(vector_size) + STEP_SCALE + 1)
 
 
 class Batches:
-    """Cuts each round into `count` batches of `size` groups, which point into a table flattened to (row, value)."""
+    """Cuts each round into `count` batches of `size` groups, for a table flattened to (row, value)."""
 
-    def __init__(self, cells: Cells, table_shape: tuple[int, ...]) -> None:
-        sides, partitions, partition_rows, _ = table_shape
-        self._cells, self._side_rows = cells, partitions * partition_rows
-        self._parts = np.arange(sides * partitions).reshape(sides, partitions)  # numbers each side's partitions
-        self._starts = (self._parts * partition_rows).astype(np.int32)
-        self.draws = np.concatenate(cells.draws + self._starts[..., None, None])
+    def __init__(self, cells: Cells, sides: int) -> None:
+        self.cells, partitions = cells, cells.layout.partitions
+        self._starts = np.arange(sides * partitions).reshape(sides, partitions) * (cells.layout.blank + 1)
         longest = max(map(cells.groups_in, range(cells.rounds)))
         self.size = max(1, min(longest * partitions // MIN_BATCHES, MAX_BATCH))
-        self.count = math.ceil(longest / self.size)
-        self.round_bytes = self.size * self.count * _WIDE_GROUP.itemsize
+        self.count = max(1, math.ceil(longest / self.size))
+        self.length = self.size * self.count
+        self.round_bytes = self.length * GROUP.itemsize
 
-    def round(self, number: int) -> np.ndarray:
-        """A round's groups, padded, as lines of int32. A drawn column is written as -1 - its place in `draws`."""
-        groups, end = np.zeros(self.size * self.count, _WIDE_GROUP), 0
-        row_side, column_side = self._cells.sides(number)
-        for row_partition, column_partition, stored in self._cells.round(number):
-            tile = stored()
-            part, end = groups[end : end + len(tile)], end + len(tile)
-            part["row"] = tile["row"] + self._starts[row_side, row_partition]
-            counted = tile["columns"] + self._starts[column_side, column_partition]
-            drawn = -1 - self._parts[column_side, column_partition]
-            part["columns"] = np.where(tile["columns"] == DRAWN, drawn, counted)
-            part["targets"], part["weights"] = decode(tile)
+    def groups(self, number: int, map_: Callable[..., Iterable[Any]] = map) -> np.ndarray:
+        """A round's tiles as they are stored, end to end and padded, with a line of uint16 for each group."""
+        memory = np.empty(self.round_bytes + _ALIGNMENT, np.uint8)
+        memory = memory[-memory.ctypes.data % _ALIGNMENT :][: self.round_bytes]
+        *places, rest = np.split(memory, self._ends(number) * GROUP.itemsize)
+        list(map_(lambda place, tile: np.copyto(place, tile.groups().view(np.uint8)), places, self.cells.round(number)))
+
         # Weightless padding points at many rows, because atomic additions to a single row would queue up.
-        spread = np.arange(len(groups) - end) % self._side_rows
-        groups["row"][end:], groups["columns"][end:] = spread, spread[:, None]
-        return groups.view(np.int32).reshape(len(groups), -1)
+        rest[:], padding = 0, rest.view(GROUP)
+        padding["row"] = np.arange(len(padding)) % (self.cells.layout.blank + 1)
+        padding["columns"] = padding["row"][:, None]
+        return memory.view(np.uint16).reshape(self.length, _NUMBERS)
+
+    def directions(self, number: int, rate: float, salt: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The small arrays of a `graph.Round`."""
+        return self.tiles(number), self.shuffle(salt), np.array([rate, self.cells.shrinkage], np.float32)
+
+    def tiles(self, number: int) -> np.ndarray:
+        """For each tile of a round: its first group, where its rows and its columns start, and its column partition."""
+        rows, columns, _ = map(list, zip(*self.cells.round(number), strict=True))
+        row_starts, column_starts = self._starts[list(self.cells.sides(number))]
+        return np.array([[0, *self._ends(number)[:-1]], row_starts[rows], column_starts[columns], columns], np.uint32)
 
     def shuffle(self, salt: int) -> np.ndarray:
         """(stride, offset) such that n * stride + offset, modulo the length of a round, visits each group once."""
-        length = self.size * self.count
-        stride = int(length * 0.618) + salt % 7  # the golden ratio spreads any run of visits most evenly
-        while math.gcd(stride, length) > 1:
+        stride = int(self.length * 0.618) + salt % 7  # the golden ratio spreads any run of visits most evenly
+        while math.gcd(stride, self.length) > 1:
             stride += 1
         return np.array([stride, salt], np.int64)
+
+    def _ends(self, number: int) -> np.ndarray:
+        return np.cumsum([tile.groups.array_bytes // GROUP.itemsize for tile in self.cells.round(number)])

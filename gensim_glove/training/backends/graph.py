@@ -1,29 +1,47 @@
-"""The optimiser's step as TensorFlow operations, on a table flattened to (row, value)."""
+"""The optimiser's step as TensorFlow operations, written so that XLA moves few bytes for it.
+
+A context's vector is read twice and added to once, and never copied. Shrinking it would need a copy, so during a round
+each vector is a row of the table times a scale of its own, and shrinkage changes only the scale.
+benchmarks/compiled_graph.py shows what XLA makes of any change here.
+"""
 
 from typing import NamedTuple
 
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
 
-from ..._runtime.simd import LANES
+from ..._runtime.simd import LANES, SHORT_FLOAT_SHIFT
+from ..cells import DRAWN, TARGET_STEP
 from ..layout import BIAS, BIAS_SUM, STEP_SCALE, VECTOR_SUM
 from ..step import MAX_GAIN, NORM_SCALE, TINY
 
+_LEAST_LOG = -64.0  # of a scale, which steps are divided by; a vector shrinks no further until the next round
+
+
+class Table(NamedTuple):
+    """The weights, with a row for each word on each side."""
+
+    vectors: tf.Variable
+    scalars: tf.Variable  # in the order that `layout` gives them
+
 
 class Round(NamedTuple):
-    """A round as `Batches` prepares it."""
+    """A round as `Batches` prepares it. No array is of int32, which TensorFlow would keep on the host."""
 
     groups: tf.Tensor
     draws: tf.Tensor
+    tiles: tf.Tensor
     shuffle: tf.Tensor  # a stride and an offset
-    batch_size: int
+    step: tf.Tensor  # the rate and the shrinkage
 
 
-class Step(NamedTuple):
-    """What is the same for all the batches of a round."""
+class _State(NamedTuple):
+    """What a batch changes. Numbers that are added to at the same moment share an array."""
 
-    span: int  # where a row's scalars start
-    rate: tf.Tensor
-    shrinkage: float
+    unscaled: tf.Tensor
+    biases_and_logs: tf.Tensor  # the logarithms of the scales
+    sums: tf.Tensor
+    losses: tf.Tensor  # by place in a batch
 
 
 class _Batch(NamedTuple):
@@ -32,70 +50,109 @@ class _Batch(NamedTuple):
     weights: tf.Tensor
 
 
-def fit_round(variable: tf.Variable, round_: Round, step: Step) -> tf.Tensor:
+@tf.function(jit_compile=True, autograph=False)
+def fit_round(table: Table, round_: Round, batch_size: int) -> tf.Tensor:
     """Step through a round's batches, and return the sum of weight * error**2."""
+    scalars = table.scalars.value()  # a slice of the variable itself would keep it alive as long as the trace
+    biases, step_scales = scalars[:, BIAS], scalars[:, STEP_SCALE]
+    batches = round_.groups.shape[0] // batch_size
 
-    def fit_next(number: tf.Tensor, loss: tf.Tensor, table: tf.Tensor, sums: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        batch_loss, table, sums = _fit_batch(table, sums, _take_batch(round_, number), step)
-        return number + 1, loss + batch_loss, table, sums
+    def fit_next(number: tf.Tensor, state: _State) -> tuple[tf.Tensor, _State]:
+        batch = _take_batch(round_, number, batch_size)
+        return number + 1, _fit_batch(state, batch, step_scales, *tf.unstack(round_.step))
 
-    # During a round AdaGrad's sums live apart, so that a step reads the big table once and writes it once.
-    first, last = step.span + VECTOR_SUM, step.span + BIAS_SUM + 1
-    batches = round_.groups.shape[0] // round_.batch_size
-    start = 0, 0.0, variable.value(), variable[:, first:last]
-    _, loss, table, sums = tf.while_loop(lambda number, *_: number < batches, fit_next, start)
-    variable.assign(tf.concat([table[:, :first], sums, table[:, last:]], axis=1))
-    return loss
+    start = _State(
+        table.vectors.value(),
+        tf.stack([biases, tf.zeros_like(biases)], axis=1),
+        scalars[:, VECTOR_SUM : BIAS_SUM + 1],
+        tf.zeros(batch_size),
+    )
+    _, end = tf.while_loop(lambda number, _: number < batches, fit_next, (0, start))
+    biases, logs = tf.unstack(end.biases_and_logs, axis=1)
+    table.vectors.assign(end.unscaled * _scales(logs)[:, None])
+    table.scalars.assign(tf.concat([biases[:, None], end.sums, step_scales[:, None]], axis=1))
+    return tf.reduce_sum(end.losses)
 
 
-def pull(variable: tf.Variable, anchors: tf.Tensor, strength: tf.Tensor) -> None:
+@tf.function(jit_compile=True, autograph=False)
+def pull(table: Table, anchors: tf.Tensor, strength: tf.Tensor) -> None:
     """See `Backend.pull`."""
-    (rows, span), width = anchors.shape, variable.shape[1]
-    table = tf.reshape(variable, [-1, rows, width])  # by side
-    is_anchored = tf.reduce_any(anchors != 0, axis=1)
-    steps = strength * table[..., span + STEP_SCALE] * tf.math.rsqrt(table[..., span + VECTOR_SUM])
-    steps = tf.where(is_anchored, steps, 0.0)[..., None]
-    gaps = (table[0, :, :span] + table[-1, :, :span] - anchors) / (1 + steps[0] + steps[-1])
-    changes = tf.reshape(steps * gaps, [-1, span])
-    variable.assign_sub(tf.pad(changes, [[0, 0], [0, width - span]]))
+    vectors, scalars = tf.reshape(table.vectors, [-1, *anchors.shape]), table.scalars.value()  # vectors by side
+    steps = strength * scalars[:, STEP_SCALE] * tf.math.rsqrt(scalars[:, VECTOR_SUM])
+    steps = tf.where(tf.reduce_any(anchors != 0, axis=1), tf.reshape(steps, vectors.shape[:2]), 0.0)[..., None]
+    gaps = (vectors[0] + vectors[-1] - anchors) / (1 + steps[0] + steps[-1])
+    table.vectors.assign_sub(tf.reshape(steps * gaps, table.vectors.shape))
 
 
-def _take_batch(round_: Round, number: tf.Tensor) -> _Batch:
-    """The next groups in shuffled order, with their random columns drawn."""
-    groups, draws, shuffle, size = round_
+def _take_batch(round_: Round, number: tf.Tensor, size: int) -> _Batch:
+    """The next groups in shuffled order, widened from 16 bits, with their random columns drawn."""
+    groups, draws, tiles, shuffle, _ = round_
     visits = tf.cast(number, tf.int64) * size + tf.range(size, dtype=tf.int64)
-    chosen = tf.gather(groups, (visits * shuffle[0] + shuffle[1]) % groups.shape[0])
-    words, columns, targets, weights = tf.split(chosen, [1, LANES, LANES, LANES], axis=1)
+    places = tf.cast((visits * shuffle[0] + shuffle[1]) % groups.shape[0], tf.int32)
+    words, columns, targets, weights = tf.split(tf.gather(groups, places), [1, LANES, LANES, LANES], axis=1)
 
-    lines = tf.cast((visits + shuffle[1]) % draws.shape[1], tf.int32)[:, None]
-    partitions = tf.maximum(-1 - columns, 0)
-    drawn = tf.gather(tf.reshape(draws, [-1]), (partitions * draws.shape[1] + lines) * LANES + tf.range(LANES))
-    rows = tf.concat([words, tf.where(columns < 0, drawn, columns)], axis=1)
-    return _Batch(rows, tf.bitcast(targets, tf.float32), tf.bitcast(weights, tf.float32))
+    firsts, *of_tiles = tf.unstack(tf.cast(tiles, tf.int32))
+    tile = tf.reduce_sum(tf.cast(places[:, None] >= firsts[1:], tf.int32), axis=1)
+    word_starts, column_starts, partitions = (tf.gather(values, tile) for values in of_tiles)
+    lines = partitions * draws.shape[1] + tf.cast((visits + shuffle[1]) % draws.shape[1], tf.int32)
+    columns, drawn = (tf.cast(each, tf.int32) for each in (columns, tf.gather(tf.reshape(draws, [-1, LANES]), lines)))
+    columns = tf.where(columns == DRAWN, drawn, columns) + column_starts[:, None]
+    return _Batch(
+        tf.concat([tf.cast(words, tf.int32) + word_starts[:, None], columns], axis=1),
+        tf.cast(tf.bitcast(targets, tf.int16), tf.float32) * TARGET_STEP,
+        tf.bitcast(tf.cast(weights, tf.int32) * 2**SHORT_FLOAT_SHIFT, tf.float32),
+    )
 
 
-def _fit_batch(table: tf.Tensor, sums: tf.Tensor, batch: _Batch, step: Step) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """The CPU kernel's step for many groups at once. Returns the loss, the table and the sums."""
+def _fit_batch(state: _State, batch: _Batch, step_scales: tf.Tensor, rate: tf.Tensor, shrinkage: tf.Tensor) -> _State:
+    """The CPU kernel's step for many groups at once.
+
+    What passes a barrier together is computed together and stored. XLA would otherwise read its inputs once more.
+    """
     rows, targets, weights = batch
-    span, old = step.span, tf.gather(table, rows)
-    vectors, biases = old[..., :span], old[..., span + BIAS]
-    w, c = vectors[:, :1], vectors[:, 1:]
-    errors = tf.reduce_sum(w * c, axis=2) + biases[:, :1] + biases[:, 1:] - targets
+    biases, logs = tf.unstack(tf.gather(state.biases_and_logs, rows), axis=2)
+    scales = _scales(logs)
+    w, *contexts = (tf.gather(state.unscaled, rows[:, n]) for n in range(1 + LANES))
+    w *= scales[:, :1]
+    w, w_squares, *dots = xla.optimization_barrier(w, *_row_sums([w * c for c in (w, *contexts)]))
+    errors = tf.stack(dots, axis=1) * scales[:, 1:] + biases[:, :1] + biases[:, 1:] - targets
     g = weights * errors
 
-    gradients = tf.concat([tf.reduce_sum(g[..., None] * c, axis=1, keepdims=True), g[..., None] * w], axis=1)
-    norms, bias_gradients = tf.reduce_sum(tf.square(gradients), axis=2), _with_word(g)
-    squares = tf.stack([NORM_SCALE * norms, tf.square(bias_gradients)], axis=2)
-    sums = tf.tensor_scatter_nd_add(sums, rows[..., None], squares)
-    vector_rates, bias_rates = tf.unstack(step.rate * tf.math.rsqrt(tf.gather(sums, rows)), axis=2)
+    [factors] = xla.optimization_barrier(g * scales[:, 1:])
+    gradients = sum(factors[:, n, None] * c for n, c in enumerate(contexts))  # of words; a context's is g * w
+    gradients, squares = xla.optimization_barrier(gradients, tf.reduce_sum(tf.square(gradients), axis=1))
+    norms = tf.concat([squares[:, None], g * g * w_squares[:, None]], axis=1)
+    bias_gradients, losses = _with_word(g), _with_word(g * errors)
+    sums = _add(state.sums, rows, tf.stack([NORM_SCALE * norms, tf.square(bias_gradients)], axis=2))
+    vector_rates, bias_rates = tf.unstack(rate * tf.math.rsqrt(tf.gather(sums, rows)), axis=2)
 
-    longest = MAX_GAIN * (_with_word(g * errors) + TINY) / norms
-    steps = tf.minimum(vector_rates, longest) * old[..., span + STEP_SCALE]
-    shrunk = tf.minimum(steps * _with_word(weights) * step.shrinkage, 1.0)
-    vector_changes = steps[..., None] * gradients + shrunk[..., None] * vectors
-    changes = tf.concat([vector_changes, (bias_rates * bias_gradients)[..., None]], axis=2)
-    changes = tf.pad(-changes, [[0, 0], [0, 0], [0, table.shape[1] - span - 1]])
-    return tf.reduce_sum(g * errors), tf.tensor_scatter_nd_add(table, rows[..., None], changes), sums
+    longest = MAX_GAIN * (losses + TINY) / norms
+    [steps] = xla.optimization_barrier(tf.minimum(vector_rates, longest) * tf.gather(step_scales, rows))
+    shrunk = tf.minimum(steps * _with_word(weights) * shrinkage, 1.0)
+    changes = tf.stack([-bias_rates * bias_gradients, tf.math.log1p(-shrunk)], axis=2)
+    biases_and_logs = _add(state.biases_and_logs, rows, changes)
+
+    new_scales = _scales(tf.gather(biases_and_logs, rows)[..., 1])
+    [lengths] = xla.optimization_barrier(-steps * tf.pad(g, [[0, 0], [1, 0]], constant_values=1) / new_scales)
+    directions = tf.where(tf.range(1 + LANES)[:, None] == 0, gradients[:, None], w[:, None])
+    unscaled = _add(state.unscaled, rows, lengths[..., None] * directions)
+    return _State(unscaled, biases_and_logs, sums, state.losses + losses[:, 0])
+
+
+def _row_sums(matrices: list[tf.Tensor]) -> list[tf.Tensor]:
+    """In one operation, because XLA puts no more than eight separate sums into a kernel."""
+    count = len(matrices)
+    add = tf.function(lambda *terms: [terms[n] + terms[count + n] for n in range(count)], autograph=False)
+    reducer = add.get_concrete_function(*[tf.TensorSpec([])] * 2 * count)
+    return list(xla.variadic_reduce(matrices, [0.0] * count, [1], reducer))
+
+
+def _add(array: tf.Tensor, rows: tf.Tensor, changes: tf.Tensor) -> tf.Tensor:
+    return tf.tensor_scatter_nd_add(array, rows[..., None], changes)
+
+
+def _scales(logs: tf.Tensor) -> tf.Tensor:
+    return tf.exp(tf.maximum(logs, _LEAST_LOG))
 
 
 def _with_word(of_contexts: tf.Tensor) -> tf.Tensor:

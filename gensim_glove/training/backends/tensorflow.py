@@ -1,32 +1,16 @@
 """The TensorFlow backend: one XLA-compiled call a round, with the weights staying on the device."""
 
 import contextlib
-import os
-from collections.abc import Iterator
-from concurrent.futures import Future
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import SupportsFloat
 
 import numpy as np
 
-# Read when TensorFlow first touches a GPU; without it, TensorFlow claims all the memory there is.
-os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-
-import tensorflow as tf
-from tensorflow.python.client import device_lib
-
-from ..._runtime.threads import thread_pool
 from ..cells import Cells
-from ..layout import padded
-from . import graph
-from .batches import Batches
-
-__all__ = ["TensorFlowBackend", "tf"]
-
-
-def cell_memory(device: str) -> int:
-    """Bytes of cells that may stay on `device`: half a GPU's memory. On a CPU they would be a second copy."""
-    gpus = device_lib.list_local_devices() if "GPU" in device else []
-    return sum(gpu.memory_limit // 2 for gpu in gpus if device.endswith(gpu.name))
+from . import devices, graph
+from .batches import Batches, columns_of
+from .devices import tf
+from .uploads import Uploads
 
 
 @contextlib.contextmanager
@@ -40,61 +24,73 @@ def _memory_errors() -> Iterator[None]:
 
 
 class TensorFlowBackend:
-    """Trains on TensorFlow's current device. Rounds that fit stay there; the others are sent one round ahead."""
+    """Trains on a device, by default TensorFlow's current one.
 
-    def __init__(self, cells: Cells, vector_size: int) -> None:
-        self._cells, self._span = cells, padded(vector_size)
-        self._open = contextlib.ExitStack()
-        self._uploader = self._open.enter_context(thread_pool(1))
-        self._uploads: dict[int, Future[tf.Tensor]] = {}
-        self.variable: Any = None
-        self.fit_round = tf.function(self._fit_round, jit_compile=True, autograph=False)
-        self._pull_compiled = tf.function(self._pull, jit_compile=True, autograph=False)
+    Weights cross a partition at a time, because TensorFlow copies what it sends, and keeps that memory.
+    """
+
+    def __init__(self, cells: Cells, vector_size: int, threads: int, device: str | None = None) -> None:
+        self._cells, self._threads, self.device = cells, threads, device or tf.identity(0.0).device
+        self._vector, self._scalars = columns_of(vector_size)
+        self._uploads: Uploads[tf.Tensor] | None = None
+        self._drop_arrays()
 
     @_memory_errors()
     def load(self, table: np.ndarray, anchors: np.ndarray | None) -> None:
-        self._shape, flat = table.shape, table.reshape(-1, table.shape[-1])
-        if self.variable is None:
-            self.variable, self.batches = tf.Variable(flat, trainable=False), Batches(self._cells, table.shape)
-            self._resident = cell_memory(self.variable.device) // self.batches.round_bytes
-            self._draws = self._to_device(self.batches.draws)
-        else:
-            self.variable.assign(flat)
-        self._anchors = None if anchors is None else self._to_device(anchors.reshape(-1, self._span))
+        self._drop_arrays()
+        self._shape, partitions = table.shape, table.reshape(-1, *table.shape[2:])
+        with tf.device(self.device):
+            parts = (self._joined(partitions[..., part]) for part in (self._vector, self._scalars))
+            self.weights = graph.Table(*(tf.Variable(part, trainable=False) for part in parts))
+            self._anchors = None if anchors is None else self._joined(anchors[..., self._vector])
+        self._draws = self._to_device(self._cells.draws)
+        if self._uploads is None:
+            self.batches = Batches(self._cells, sides=len(table))
+            room = (devices.memory_of(self.device) - 2 * table.nbytes) // 2
+            self._uploads = Uploads(self.batches, self._to_device, room, self._threads)
 
     @_memory_errors()
-    def fit(self, number: int, following: int | None, rate: float, salt: int) -> Any:
-        for wanted in (number, following):
-            if wanted is not None and wanted not in self._uploads:
-                self._uploads[wanted] = self._uploader.submit(lambda n: self._to_device(self.batches.round(n)), wanted)
-        stays = number < self._resident
-        groups = (self._uploads[number] if stays else self._uploads.pop(number)).result()
-        with tf.device(self.variable.device):
-            loss = self.fit_round(
-                groups, self._draws, tf.constant(rate, tf.float32), tf.constant(self.batches.shuffle(salt))
-            )
-        # Waiting for a streamed round keeps the host from queueing more rounds than the device has room for.
-        return loss if stays else float(loss)
+    def fit(self, number: int, following: int | None, rate: float, salt: int) -> SupportsFloat:
+        # An upload waits for the computations launched before it, and for earlier uploads. So the next round is
+        # prepared while the previous one runs, and is sent between this round's small arrays and its launch.
+        assert self._uploads is not None
+        groups = self._uploads.take(number)
+        if following is not None:
+            self._uploads.prepare(following)
+        round_ = graph.Round(groups, self._draws, *map(self._to_device, self.batches.directions(number, rate, salt)))
+        if following is not None:
+            self._uploads.send(following)
+        with tf.device(self.device):
+            loss: SupportsFloat = graph.fit_round(self.weights, round_, self.batches.size)
+        return loss
 
     @_memory_errors()
     def pull(self, strength: float) -> None:
-        with tf.device(self.variable.device):
-            self._pull_compiled(self._anchors, tf.constant(strength, tf.float32))
+        with tf.device(self.device):
+            graph.pull(self.weights, self._anchors, tf.constant(strength, tf.float32))
 
+    @_memory_errors()
     def table(self) -> np.ndarray:
-        return np.reshape(self.variable.numpy(), self._shape)
+        table, rows = np.zeros(self._shape, np.float32), self._shape[2]
+        with tf.device(self.device):
+            for n, partition in enumerate(table.reshape(-1, *self._shape[2:])):
+                vectors, scalars = (variable[n * rows : (n + 1) * rows] for variable in self.weights)
+                partition[:, self._vector], partition[:, self._scalars] = vectors, scalars
+        return table
 
     def close(self) -> None:
-        self._open.close()
-        self._uploads.clear()
+        if self._uploads is not None:
+            self._uploads.close()
+        self._uploads = None
+        self._drop_arrays()
+
+    def _drop_arrays(self) -> None:
+        self.weights, self._anchors, self._draws = graph.Table(None, None), None, None
 
     def _to_device(self, array: np.ndarray) -> tf.Tensor:
-        with tf.device(self.variable.device):
-            return tf.identity(array)
+        """tf.constant would first copy the array on the host, at a speed that a GPU would have to wait for."""
+        with tf.device(self.device):
+            return tf.identity(tf.__internal__.EagerTensor(array, self.device))
 
-    def _fit_round(self, groups: tf.Tensor, draws: tf.Tensor, rate: tf.Tensor, shuffle: tf.Tensor) -> tf.Tensor:
-        step = graph.Step(self._span, rate, self._cells.shrinkage)
-        return graph.fit_round(self.variable, graph.Round(groups, draws, shuffle, self.batches.size), step)
-
-    def _pull(self, anchors: tf.Tensor, strength: tf.Tensor) -> None:
-        graph.pull(self.variable, anchors, strength)
+    def _joined(self, partitions: Iterable[np.ndarray]) -> tf.Tensor:
+        return tf.concat([self._to_device(partition) for partition in partitions], axis=0)
