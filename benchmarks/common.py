@@ -16,9 +16,11 @@ from gensim.models import KeyedVectors
 from llvmlite.binding import get_host_cpu_name
 from tabulate import tabulate
 
-from gensim_glove import Glove, evaluate
+from gensim_glove import Counts, Glove, evaluate
+from gensim_glove._runtime.resources import Resources
 from gensim_glove.corpus.sample import GENSIM_DATA
 from gensim_glove.evaluation.scores import ANALOGIES, PAIRS
+from gensim_glove.training.survey import survey_counts
 
 SKIP_GRAM = {"sg": 1, "window": 10, "sample": 1e-4}
 STANFORD_DEMO = {"window": 10, "x_max": 10, "epochs": 15}
@@ -50,6 +52,11 @@ def scores(wv: KeyedVectors, folder: Path | None) -> dict[str, float]:
 def warm_up() -> None:
     """Load the compiled code, so that timings leave that out as they leave out imports."""
     Glove(corpus_file=GENSIM_DATA / "lee_background.cor", epochs=1, min_count=50, backend="cpu")
+
+
+def nonzero(counts: Counts) -> int:
+    """Cells in the whole matrix."""
+    return survey_counts(counts, Resources().configure(1, None, None)).nonzero
 
 
 def peak_gigabytes(who: int = resource.RUSAGE_SELF) -> float:

@@ -8,13 +8,14 @@ order that their pools and results impose, with one holder of the GIL at a time.
 Where the machine has the cores, the job is also timed for real.
 """
 
+import contextlib
 import hashlib
 import heapq
 import itertools
 import sys
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,7 +34,7 @@ _PROBE = bytes(2**16)  # hashing this releases the GIL for some tens of microsec
 
 @dataclass(eq=False)
 class Task:
-    """What one call did: ("work", (start, end)), ("submit", task) and ("wait", task), in order."""
+    """What one call did: ("work", (start, end)), ("submit", task), ("wait", task) and ("stage", name)."""
 
     pool: object
     size: int  # of its pool
@@ -47,7 +48,7 @@ class Recorder:
         self.main = self.current = Task(pool=None, size=1)
         self._since = time.perf_counter()
 
-    def note(self, *step: tuple[str, Task]) -> None:
+    def note(self, *step: tuple[str, Any]) -> None:
         since, self._since = self._since, time.perf_counter()
         self.current.steps += [("work", (since, self._since)), *step]
 
@@ -58,6 +59,12 @@ class Recorder:
         self.note()
         self.current = caller
         return result
+
+    @contextlib.contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self.note(("stage", name))
+        yield
+        self.note(("stage", "between"))
 
 
 @dataclass
@@ -114,6 +121,8 @@ class Machine:
 
     def __init__(self, cores: int, held_until: Callable[[float], float]) -> None:
         self.now = self.work = self.held = 0.0
+        self.stages: Counter[str] = Counter()  # seconds
+        self._stage, self._stage_began = "between", 0.0
         self._held_until, self._order = held_until, itertools.count()
         self._agenda: list[tuple[float, int, Iterator[None]]] = []
         self._running: dict[Task, Iterator[None]] = {}
@@ -140,6 +149,9 @@ class Machine:
             elif kind == "wait":
                 yield from self._take(what, task)
                 self._give(what)
+            elif kind == "stage":
+                self.stages[self._stage] += self.now - self._stage_began
+                self._stage, self._stage_began = what, self.now
             else:
                 yield from self._work(task, *what)
         self._give(task.pool)
@@ -190,9 +202,10 @@ def simulated(corpus: Path, cores: int) -> dict[str, float]:
     watcher = GilWatcher()
     watcher.start()
     recorder = Recorder()
-    with mock.patch.object(threads, "ThreadPoolExecutor", lambda size, **_: Pool(recorder, size)):
+    pools = mock.patch.object(threads, "ThreadPoolExecutor", lambda size, **_: Pool(recorder, size))
+    with pools, mock.patch.object(Glove, "_timed", recorder.stage):
         train(corpus, cores)
-    recorder.note()
+    recorder.note(("stage", "end"))
     watcher.is_wanted = False
     watcher.join()
 
@@ -200,7 +213,7 @@ def simulated(corpus: Path, cores: int) -> dict[str, float]:
     seconds = machine.seconds_for(recorder.main)
     serial = sum(what[1] - what[0] for kind, what in recorder.main.steps if kind == "work")
     row = {"work": machine.work, "on the main thread": serial, "holding the GIL": machine.held}
-    return row | {"simulated seconds": seconds, "simulated speed-up": machine.work / seconds}
+    return row | machine.stages | {"simulated seconds": seconds, "simulated speed-up": machine.work / seconds}
 
 
 def main(arguments: list[str] | None = None) -> None:

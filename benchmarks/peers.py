@@ -45,9 +45,7 @@ def run_glove(system: str, options: argparse.Namespace, shared: dict[str, Any]) 
     started = time.perf_counter()
     model = Glove(corpus_file=options.corpus, **GLOVE[system], **shared)
     row = {"seconds": time.perf_counter() - started, **model.timings, "GB": common.peak_gigabytes()}
-    cells = sum(stripe().nnz for stripe in model.counts.stripes)
-    speed = cells * model.epochs / model.timings["train"] / 1e6
-    return model.wv, row | {"nonzero": cells, "M cells/s": speed, "loss x 100": 100 * model.losses[-1]}
+    return model.wv, row | {"nonzero": common.nonzero(model.counts), "loss x 100": 100 * model.losses[-1]}
 
 
 def run_gensim(system: str, options: argparse.Namespace, shared: dict[str, Any]) -> Run:
@@ -82,7 +80,6 @@ def run_stanford(system: str, options: argparse.Namespace, shared: dict[str, Any
                 row[stage] = time.perf_counter() - started
         row = {"seconds": sum(row.values()), **row, "GB": common.peak_gigabytes(resource.RUSAGE_CHILDREN)}
         row["nonzero"] = (folder / "counts.bin").stat().st_size // 16
-        row["M cells/s"] = row["nonzero"] * demo["epochs"] / row["train"] / 1e6
         row["loss x 100"] = 100 * float(log.rpartition(b"cost:")[2].split()[0])
         return load_vectors(folder / "vectors.bin", vocab=folder / "vocab.txt"), row
 

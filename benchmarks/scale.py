@@ -44,7 +44,7 @@ def measure(path: Path, limit: str, options: argparse.Namespace) -> dict[str, An
     started = time.perf_counter()
     model = Glove(corpus_file=path, memory_limit=None if limit == "none" else limit, workers=options.workers)
     row = {"limit": limit, "peak GB": common.peak_gigabytes(), "seconds": time.perf_counter() - started}
-    cells = sum(stripe().nnz for stripe in model.counts.stripes)
+    cells = common.nonzero(model.counts)
     row |= model.timings | {"tokens": model.corpus_total_words, "words": len(model.wv), "nonzero": cells}
     row["ns per token + cell"] = 1e9 * row["seconds"] / (model.corpus_total_words + cells)
     return row | {"hash of vectors": hashlib.sha256(model.wv.vectors.data).hexdigest()[:8]}

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Collection, Iterable, KeysView, Mapping, Set
 from dataclasses import dataclass
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -65,11 +67,10 @@ class Vocabulary:
 
     def frequencies_in(self, tally: Mapping[Token, int]) -> np.ndarray:
         """How often each row's word occurs in a tally."""
-        shared = tally.keys() & self.rows.keys()
-        frequencies = np.zeros(len(self), np.int64)
-        rows = np.fromiter(map(self.rows.__getitem__, shared), np.int64, len(shared))
-        np.add.at(frequencies, rows, np.fromiter(map(tally.__getitem__, shared), np.int64, len(shared)))
-        return frequencies
+        frequencies, words = np.zeros(len(self) + 1, np.int64), min(tally, self.rows, key=len)
+        rows = np.fromiter(map(self.rows.get, words, repeat(-1)), np.int64, len(words))
+        np.add.at(frequencies, rows, np.fromiter(map(tally.get, words, repeat(0)), np.int64, len(words)))
+        return frequencies[:-1]
 
     def extended(self, tally: Mapping[Token, int], chosen: Mapping[Token, int]) -> "Vocabulary":
         """With the counts of `tally` added, and rows at the end for the `chosen` words that have none."""
@@ -104,13 +105,13 @@ def select_words(
     if settings.max_final_vocab and len(tally) > settings.max_final_vocab:
         floor = max(floor, sorted(tally.values(), reverse=True)[settings.max_final_vocab] + 1)
     if trim_rule is None:
-        kept = [word for word, count in tally.items() if count >= floor]
+        kept = [(word, count) for word, count in tally.items() if count >= floor]
     else:
-        kept = [word for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)]
+        kept = [(word, count) for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)]
     if settings.sorted_vocab:
-        kept = sorted(kept, key=tally.__getitem__)[::-1]
+        kept = sorted(kept, key=itemgetter(1))[::-1]
     logger.info("effective_min_count=%i retains %i of %i unique words", floor, len(kept), len(tally))
-    return Selection({word: tally[word] for word in kept}, floor)
+    return Selection(dict(kept), floor)
 
 
 def check_selection(selection: Selection, tally: Mapping[Token, int]) -> None:

@@ -97,7 +97,7 @@ class Weights:
             return np.pad(array, widths, constant_values=value)
 
         return Weights(
-            np.concatenate([self.vectors, vectors], axis=1),
+            np.concatenate([self.vectors, vectors], axis=1) if known else vectors,
             padded(self.biases, 1),
             padded(self.vector_sums, 1, settings.initial_accumulator),
             padded(self.bias_sums, 1, 1),

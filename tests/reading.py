@@ -16,10 +16,11 @@ def chunks_of(*corpus, **settings):
 def documents_of(*corpus, **settings):
     documents = [[]]
     for chunk in chunks_of(*corpus, **settings):
+        words = chunk.words.tolist()
         for number in chunk.ids.tolist():
             if number < 0:
                 documents.append([])
             else:
-                documents[-1].append(chunk.words[number])
+                documents[-1].append(words[number])
     assert not documents.pop()
     return documents

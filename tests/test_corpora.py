@@ -217,7 +217,7 @@ def test_files_are_cut_into_the_chunks_that_checkpoints_hash(text, size, encodin
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_CHARACTERS", size)
         chunks = chunks_of(corpus_file="text.txt", encoding=encoding)
-    assert [([chunk.words[n] for n in chunk.ids if n >= 0], chunk.documents) for chunk in chunks] == expected
+    assert [(chunk.words.take(chunk.ids[chunk.ids >= 0]).tolist(), chunk.documents) for chunk in chunks] == expected
 
 
 def test_a_wrong_byte_is_placed_across_blocks(monkeypatch):

@@ -132,7 +132,7 @@ def test_counts_of_format_1_are_checked_too(name, value):
 
 
 def test_a_flipped_index_in_a_model_of_format_1():
-    indices = Glove.load(FORMAT_1 / "tuned.model").counts.stripe(0).indices
+    indices = Glove.load(FORMAT_1 / "tuned.model").cooccurrence[::16].indices
     wrong = np.where(np.arange(len(indices)) == 1, indices | 2**28, indices)
     Path("m").write_bytes((FORMAT_1 / "tuned.model").read_bytes().replace(indices.tobytes(), wrong.tobytes(), 1))
     with pytest.raises(ValueError, match="cannot load m.*columns"):

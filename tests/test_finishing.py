@@ -14,7 +14,10 @@ from test_planted import planted
 from threadpoolctl import threadpool_limits
 
 from gensim_glove import Counts, Glove
+from gensim_glove._runtime.rows import unit_rows
 from gensim_glove.cooccurrence import neighbours
+from gensim_glove.finishing.letters import letters_of
+from gensim_glove.finishing.relatives import moves_to_relatives
 
 PLAIN = {"spelling": 0, "word_order": 0}
 
@@ -156,3 +159,13 @@ def test_an_update_keeps_the_space_in_place(lee):
     after = model.wv.get_normed_vectors()
     best_rotated = after @ orthogonal_procrustes(after, before)[0]
     assert (before * after).sum(axis=1).mean() > (before * best_rotated).sum(axis=1).mean() - 0.02 > 0.8
+
+
+def test_a_word_moves_towards_its_other_forms_only_if_such_forms_are_alike():
+    random = np.random.default_rng(0)
+    keys = [stem + ending for stem in gibberish(200, random) for ending in ("", "ed")]
+    noise, stems = unit_rows(random.normal(size=(400, 30))), unit_rows(random.normal(size=(200, 30))).repeat(2, axis=0)
+    letters, counts, alike = letters_of(keys), np.full(400, 20), unit_rows(stems + noise)
+    assert moves_to_relatives(noise, letters, counts) is None
+    moves = unit_rows(moves_to_relatives(alike, letters, counts))
+    assert (moves[::2] * alike[1::2]).sum(axis=1).min() > 0.8

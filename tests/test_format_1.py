@@ -1,4 +1,4 @@
-"""What release 0.1.0 saved opens whole, and trains on as it would have. data/format1/write.py made the files."""
+"""What release 0.1.0 saved opens whole, and trains on by its old recipe. data/format1/write.py made the files."""
 
 import pickle
 import shutil
@@ -22,7 +22,17 @@ MODELS = ["flattened.model", "untied.model", "tuned.model", "tuned-apart.model",
 def assert_as_then(model, name):
     """Cells are visited in another order than they were then, so the words' products agree only roughly."""
     now, then = (vectors @ vectors.T for vectors in (model.wv.vectors, EXPECTED[name]))
-    print(name, np.linalg.norm(now - then) / np.linalg.norm(then))
+    assert np.corrcoef(now.ravel(), then.ravel())[0, 1] > (0.99 if "tuned" in name or "untied" in name else 0.9)
+
+
+@pytest.mark.parametrize("name", ["apart.model", "tuned-apart.model"])
+def test_the_optimisers_state_is_as_it_was_saved(name):
+    weights = Glove.load(DATA / name).weights
+    loaded = vars(weights) | {"anchors": weights.anchors and weights.anchors.vectors, "scalars": weights.scalars}
+    files = list(DATA.glob(f"{name}.*.weights.*.npy"))
+    assert len(files) == 3
+    for file in files:
+        np.testing.assert_array_equal(loaded[file.name.split(".")[-2]], np.load(file))
 
 
 @pytest.mark.parametrize("saved_again", [False, True])

@@ -11,6 +11,7 @@ from gensim.similarities import SparseTermSimilarityMatrix, WordEmbeddingSimilar
 from gensim.test.utils import common_texts, datapath
 
 from gensim_glove import Glove
+from gensim_glove._runtime.machine import available_cores
 from gensim_glove._runtime.rows import unit_rows
 from gensim_glove.settings import SETTINGS
 
@@ -159,7 +160,8 @@ def test_every_setting_is_a_documented_keyword_and_attribute():
     for name in parameters:
         assert re.search(rf"^(\*\*)?{name}\b", Glove.__doc__, re.M), name
     for name, setting in SETTINGS.items():
-        assert parameters[name].default in (setting.default, None) and getattr(model, name) == setting.default
+        assert parameters[name].default in (setting.default, None)
+        assert getattr(model, name) == (available_cores() if name == "workers" else setting.default)
     changed = {
         name: not s.default if s.kind is bool else 0.125 for name, s in SETTINGS.items() if s.kind in (bool, float)
     }

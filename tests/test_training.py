@@ -12,7 +12,10 @@ from gensim_glove import PAPER, Glove
 from gensim_glove.counting import plan
 from gensim_glove.finishing import flattening
 from gensim_glove.training import problem
+from gensim_glove.training.adaptation import part_of_a_pass
+from gensim_glove.training.backends import kernel
 from gensim_glove.training.backends.cpu import CpuBackend
+from gensim_glove.training.cells import DRAWN, GROUP, encode_targets, encode_weights
 
 
 @pytest.mark.parametrize("settings", [{}, {**PAPER, "x_max": 10, "epochs": 25}, {"symmetric": False}, {"tied": False}])
@@ -179,3 +182,16 @@ class TestFlattening:
             np.linalg.eigvalsh(np.cov(vectors.T)) for vectors in (2 * model.word_vectors, model.wv.vectors)
         )
         np.testing.assert_allclose(after, before * np.maximum(before / np.median(before), 1) ** -0.4, rtol=1e-3)
+
+
+def test_a_column_that_is_both_counted_and_drawn_gets_both_steps():
+    groups, table = np.zeros(1, GROUP), np.zeros((3, 16), np.float32)
+    table[:, 9:12] = 1  # AdaGrad's sums, and the step's scale
+    groups["columns"], groups["targets"][0, :2] = [1, DRAWN, 2, 2, 2, 2, 2, 2], encode_targets(np.array([1, -1]))
+    groups["weights"][0, :2] = encode_weights(np.ones(2))
+    kernel.fit_groups(groups, table, table, np.ones((1, 8), np.uint16), 0, 8, 0.5, 0.0)
+    assert table[1, 8] == 0 and table[1, 10] == 3  # the bias was pulled both ways, and its sum has both squares
+
+
+def test_large_matrices_get_fewer_passes():
+    assert [round(10 * part_of_a_pass(cells)) for cells in (10, 2e7, 6.6e7, 1e10)] == [10, 10, 7, 5]

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from .shared_file import SharedFile
 
 T = TypeVar("T")
@@ -33,6 +35,7 @@ class Stored(Generic[T]):
         arrays: list[pickle.PickleBuffer] = []
         rest = pickle.dumps(value, protocol=5, buffer_callback=arrays.append)
         self._store = store
+        self._array: Any = value if isinstance(value, np.ndarray) and arrays else None  # which needs no unpickling
         self._buffers = [memoryview(rest), *(array.raw() for array in arrays)]
         self._sizes = [buffer.nbytes for buffer in self._buffers]
         self.nbytes, self.array_bytes = sum(self._sizes), sum(self._sizes[1:])
@@ -40,11 +43,13 @@ class Stored(Generic[T]):
     def spill(self) -> None:
         """Move to disk."""
         self._file, self._start = self._store.write(self._buffers)
-        self._buffers = []
+        self._buffers, self._array = [], None
 
     def __call__(self) -> T:
-        rest, *arrays = self._buffers or self._read()
-        value: T = pickle.loads(rest, buffers=arrays)
+        value: T = self._array
+        if value is None:
+            rest, *arrays = self._buffers or self._read()
+            value = pickle.loads(rest, buffers=arrays)
         return value
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""A stripe in six bytes a cell, as files hold it and as large counts wait in memory."""
+"""A stripe in under four bytes a cell, as files hold it and as large counts wait in memory."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,32 +11,48 @@ from .._runtime.compiling import compiled
 from .._runtime.spilling import SpillStore
 
 _JUMP = 2**16 - 1  # stands for a step that is negative or too long
-_WORTH_THE_TIME = 2**19  # cells
+_RARE = 251  # stands for a value that is not in the palette; as a prime, it also spreads the others over it
+_SAMPLE = 2**13  # cells that choose the palette
+_WORTH_THE_TIME = 2**17  # cells
+
+_TYPES = np.float32, np.uint8, np.float32, np.uint16, np.int32
 
 
 class Compact(NamedTuple):
-    """The arrays of a CSR matrix, with each column as the step from the one before."""
+    """A CSR matrix. Most counts are one meeting or two, and most columns are near the one before."""
 
-    data: np.ndarray
-    gaps: np.ndarray
+    palette: np.ndarray
+    codes: np.ndarray  # each cell's place in the palette
+    rare: np.ndarray  # the value at each _RARE
+    gaps: np.ndarray  # each column's step from the one before
     jumps: np.ndarray  # the column at each _JUMP
     indptr: np.ndarray
 
     @classmethod
     def of(cls, stripe: csr_matrix) -> "Compact":
-        """It shares the stripe's values."""
-        gaps, jumps = np.empty(len(stripe.indices), np.uint16), np.empty(len(stripe.indices), np.int32)
-        found = _to_gaps(np.require(stripe.indices, np.int32, ["C", "W"]), gaps, jumps)
-        return cls(stripe.data, gaps, jumps[:found].copy(), stripe.indptr)
+        """For a stripe of float32."""
+        values, cells = np.require(stripe.data, np.float32, ["C", "W"]), len(stripe.data)
+        usual, times = np.unique(values[:: cells // _SAMPLE + 1], return_counts=True)
+        usual = usual[np.argsort(-times, kind="stable")]
+        places, winners = np.unique(usual.view(np.uint32) % _RARE, return_index=True)
+        palette = np.zeros(256, np.float32)
+        palette[places] = usual[winners]
 
-    def columns(self) -> np.ndarray:
-        """The `indices` of the matrix. Raises ValueError if the arrays do not fit together."""
-        if [(array.dtype, array.ndim) for array in (self.gaps, self.jumps)] != [(np.uint16, 1), (np.int32, 1)]:
-            raise ValueError("its columns are not of the right type")
-        columns = np.empty(len(self.gaps), np.int32)
-        if _from_gaps(self.gaps, self.jumps, columns) != len(self.jumps):
-            raise ValueError("its gaps and jumps differ in number")
-        return columns
+        codes, rare, gaps, jumps = (np.empty(cells, kind) for kind in _TYPES[1:])
+        rare = rare[: _to_codes(values, palette, codes, rare)].copy()
+        jumps = jumps[: _to_gaps(np.require(stripe.indices, np.int32, ["C", "W"]), gaps, jumps)].copy()
+        return cls(palette, codes, rare, gaps, jumps, stripe.indptr)
+
+    def expanded(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The matrix's `data`, `indices` and `indptr`. Raises ValueError if the arrays do not fit together."""
+        has_types = all(array.dtype == kind and array.ndim == 1 for array, kind in zip(self, _TYPES, strict=False))
+        if not has_types or len(self.palette) != 256:
+            raise ValueError("its arrays are not of the right types")
+        values, columns = np.empty(len(self.codes), np.float32), np.empty(len(self.gaps), np.int32)
+        used = _from_codes(self.palette, self.codes, self.rare, values), _from_gaps(self.gaps, self.jumps, columns)
+        if used != (len(self.rare), len(self.jumps)):
+            raise ValueError("its arrays differ in length")
+        return values, columns, self.indptr
 
 
 @dataclass(frozen=True)
@@ -45,8 +61,7 @@ class _Expanding:
     shape: tuple[int, int]
 
     def __call__(self) -> csr_matrix:
-        compact = self.stored()
-        return csr_matrix((compact.data, compact.columns(), compact.indptr), self.shape)
+        return csr_matrix(self.stored().expanded(), self.shape)
 
 
 def keep_stripe(stripe: csr_matrix, store: SpillStore) -> Callable[[], csr_matrix]:
@@ -54,6 +69,29 @@ def keep_stripe(stripe: csr_matrix, store: SpillStore) -> Callable[[], csr_matri
     if stripe.nnz < _WORTH_THE_TIME:
         return store.put(stripe)
     return _Expanding(store.put(Compact.of(stripe)), stripe.shape)
+
+
+@compiled
+def _to_codes(values: np.ndarray, palette: np.ndarray, codes: np.ndarray, rare: np.ndarray) -> int:
+    bits, found = values.view(np.uint32), np.uint64(0)
+    for cell in range(len(values)):
+        place = np.uint32(bits[cell] % np.uint32(_RARE))
+        is_rare = palette[place] != values[cell]
+        codes[cell], rare[found] = _RARE if is_rare else place, values[cell]  # a branch could not be predicted
+        found += np.uint64(is_rare)
+    return int(found)
+
+
+@compiled
+def _from_codes(palette: np.ndarray, codes: np.ndarray, rare: np.ndarray, values: np.ndarray) -> int:
+    """Return how many rare values were needed."""
+    table, found = palette.copy(), np.uint64(0)
+    for cell in range(len(codes)):
+        if found < np.uint64(len(rare)):
+            table[_RARE] = rare[found]
+        values[cell] = table[codes[cell]]
+        found += np.uint64(codes[cell] == _RARE)
+    return int(found)
 
 
 @compiled

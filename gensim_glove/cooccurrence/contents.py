@@ -74,7 +74,7 @@ def read_contents(archive: Archive, at_once: bool) -> Contents:
                 arrays = archive.arrays(*(f"{number}.{name}" for name in ("data", "indices", "indptr")))
                 return _stripe_of_format_1(arrays, shape, number, count, header["symmetric"])
             compact = Compact(*archive.arrays(*(f"{prefix}{number}.{name}" for name in Compact._fields)))
-            return checked_stripe(compact.data, compact.columns(), compact.indptr, stripe_shape(shape, number, count))
+            return checked_stripe(*compact.expanded(), stripe_shape(shape, number, count))
 
         check_stripe_count(count)
         return pieces(read, count)

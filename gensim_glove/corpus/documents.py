@@ -84,7 +84,7 @@ def _as_tokens(number: int, document: Any, random: np.random.Generator) -> Token
         raise TypeError(f"document {number} is the integer {document}, but {SHAPE}; put a single sequence in a list")
     if isinstance(document, str | bytes):
         raise TypeError(
-            f"document {number} is the string {document[:40]!r}, but {SHAPE}; split it into words, or pass tokenize=True"
+            f"document {number} is the string {document[:40]!r}, but {SHAPE}; split it, or pass tokenize=True"
         )
     if not isinstance(document, Iterable):
         raise TypeError(f"document {number} is {document!r}, but {SHAPE}; drop missing documents")

@@ -51,6 +51,7 @@ class Plan:
     shuffles: bool = False  # whether to disregard the order within documents
     first_row: int = 0  # those before it are left empty
     of_neighbours: bool = False  # whether to count the matrix that `cooccurrence.neighbours` describes
+    segment_tokens: int = 2**31  # the most that are worth counting at once
 
     @property
     def words(self) -> int:
@@ -62,10 +63,11 @@ class Plan:
         """How many columns it has."""
         return neighbour_shape(self.words)[1] if self.of_neighbours else self.words
 
-    def for_neighbours(self) -> "Plan":
+    def for_neighbours(self, tokens: int) -> "Plan":
         """The plan for the words directly before and after each word, with nothing subsampled or discounted."""
         stripes = stripes_for(min(self.stripes * 10**6, self.words * 100))
-        return replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, stripes=stripes, of_neighbours=True)
+        whole = replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, of_neighbours=True)
+        return replace(whole, stripes=stripes, segment_tokens=max(tokens // 4, 2**22))  # its index outweighs its cells
 
 
 @dataclass(frozen=True, eq=False)

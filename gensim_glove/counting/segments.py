@@ -52,7 +52,7 @@ def count_stripes(
     pieces = encode(chunks, plan, place, resources)
     if plan.repeat_weight < 1:
         pieces = cut_documents(pieces, PASSAGE)
-    for segment in _segments(pieces, plan.window, resources.segment_tokens):
+    for segment in _segments(pieces, plan.window, min(resources.segment_tokens, plan.segment_tokens), resources):
         logger.info("counting co-occurrences in %i tokens", len(segment.ids))
         index = _Index(segment, plan, resources)
         if segment.is_last:
@@ -83,13 +83,13 @@ def _too_large() -> OverflowError:
     )
 
 
-def _segments(pieces: Iterable[np.ndarray], window: int, most_tokens: int) -> Iterator[_Segment]:
+def _segments(pieces: Iterable[np.ndarray], window: int, most_tokens: int, resources: Resources) -> Iterator[_Segment]:
     """Join pieces. A document cut between segments has its last `window` ids repeated, for the pairs across the cut."""
     end = np.array([END], np.int32)
     held, size = [end], 0
 
     def take(is_last: bool) -> _Segment:
-        segment = _Segment(np.concatenate([*held, end]), len(held[0]), is_last)
+        segment = _Segment(_joined([*held, end], resources), len(held[0]), is_last)
         tail = segment.ids[max(len(segment.ids) - window - 2, 0) : -1]
         unfinished = tail[np.flatnonzero(tail == END).max(initial=0) + 1 :]
         held[:] = [np.concatenate([end, unfinished])]
@@ -104,6 +104,13 @@ def _segments(pieces: Iterable[np.ndarray], window: int, most_tokens: int) -> It
     yield take(is_last=True)
 
 
+def _joined(pieces: list[np.ndarray], resources: Resources) -> np.ndarray:
+    ends = np.cumsum([len(piece) for piece in pieces])
+    whole = np.empty(ends[-1], np.int32)
+    list(resources.map(lambda pair: np.copyto(*pair), zip(np.split(whole, ends[:-1]), pieces, strict=True)))
+    return whole
+
+
 class _Index:
     """A segment, with the positions of each word in it."""
 
@@ -111,12 +118,12 @@ class _Index:
         self._segment, self._plan = segment, plan
         ids, threads = segment.ids, range(resources.threads)
         shares = list(itertools.pairwise(np.linspace(0, len(ids), resources.threads + 1).astype(np.int64)))
-        found = np.zeros((resources.threads, plan.words), np.int64)
+        found = np.zeros((resources.threads, plan.words), np.int32)
         longest = sum(resources.map(lambda n: kernels.tally(ids, *shares[n], found[n]), threads))
 
         self._starts = np.concatenate([[0], found.sum(axis=0).cumsum()])
         self._positions = np.empty((self._starts[-1], 2), np.int32)
-        cursors = self._starts[:-1] + found.cumsum(axis=0) - found
+        cursors = list(itertools.accumulate(found[:-1], initial=self._starts[:-1].copy()))
         list(resources.map(lambda n: kernels.locate(ids, *shares[n], cursors[n], self._positions), threads))
 
         distances = np.arange(1, min(plan.window, longest) + 1)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._runtime.machine import release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts, Origin
 from ..cooccurrence.compact import keep_stripe
@@ -99,8 +100,8 @@ def _count_text(
     place = Place(earlier.tokens if pooled else 0, recognition.words_then)
     plan = plan_counting(vocabulary.rows, keep, int(keep @ here), text.tally, text.is_bag, settings.counting)
     neighbours = None
-    if counts_neighbours(text, settings):  # first, since its index is the larger and its result the smaller
-        neighbours = _count_stripes(text, plan.for_neighbours(), place, resources)
+    if counts_neighbours(text, settings):  # first, since its result is the smaller
+        neighbours = _count_stripes(text, plan.for_neighbours(text.tally.tokens), place, resources)
     stripes = _count_stripes(text, plan, place, resources)
 
     waiting, waits = earlier.waiting, waits and plan.symmetric and recognition.new_share > 0
@@ -137,6 +138,7 @@ def _count_unknown(
 
 
 def _count_stripes(text: AnyText, plan: Plan, place: Place, resources: Resources) -> Sequence[Stripe]:
+    release_memory(4 * text.tally.tokens)  # of the stage before
     store = resources.new_store()
     if isinstance(text, ShardedText):
         return [keep_stripe(stripe, store) for stripe in text.count(plan, place)]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._runtime.machine import release_memory
 from .._runtime.resources import Resources
 from .._runtime.rows import for_blocks, gram, lengths, normalise, one_blas_thread, unit_rows
 from .._runtime.threads import thread_pool
@@ -39,6 +40,7 @@ def bytes_needed(words: int, vector_size: int, settings: FinishingSettings) -> i
 def finish(fitted: Fitted, settings: FinishingSettings, resources: Resources) -> Projection | None:
     """The projection for these weights, or None if they are best shown as they are."""
     weights, linear = fitted.weights, None
+    release_memory(int(8 * fitted.cells))  # of the cells
     with one_blas_thread():
         if settings.flattening and flattening.is_worthwhile(weights, fitted.cells):
             linear = flattening.flattening(weights, settings.flattening, resources.threads)

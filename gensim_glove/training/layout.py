@@ -13,8 +13,9 @@ from ..weights import Weights
 
 MOST_ROWS = 2**16 - 1  # in a partition
 
-_FEWEST_PARTITIONS = 16  # fewer would shuffle the cells too little
+_FEWEST_PARTITIONS, _USUAL_PARTITIONS = 4, 16  # fewer than usual shuffle the cells less well
 _TILE_CELLS = 40_000  # at least; smaller tiles would leave many lanes empty
+_SMALL_TILE_CELLS = 16_000  # is worth it, up to the usual number of partitions
 
 # A row of a table is a vector, zeros up to a multiple of LANES, and then these.
 BIAS, VECTOR_SUM, BIAS_SUM, STEP_SCALE = range(4)
@@ -48,12 +49,14 @@ class Layout:
     partitions: int
 
     @classmethod
-    def of(cls, words: int, cells: float, fewest: int = _FEWEST_PARTITIONS) -> Self:
+    def of(cls, words: int, cells: float) -> Self:
         """As many partitions as so many cells can fill, since tied training has work for half as many threads."""
-        partitions = fewest
-        while cells >= (2 * partitions) ** 2 * _TILE_CELLS or words > partitions * (MOST_ROWS - 1):
+        partitions = _FEWEST_PARTITIONS
+        while True:
+            least = _SMALL_TILE_CELLS if partitions < _USUAL_PARTITIONS else _TILE_CELLS
+            if cells < (2 * partitions) ** 2 * least and words <= partitions * (MOST_ROWS - 1):
+                return cls(words, partitions)
             partitions *= 2
-        return cls(words, partitions)
 
     @property
     def blank(self) -> int:

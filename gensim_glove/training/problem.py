@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._runtime.machine import release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts
 from ..settings import ObjectiveSettings
@@ -22,7 +23,6 @@ from .survey import survey_counts
 logger = logging.getLogger(__name__)
 
 _ROW_SUM_PER_TOKEN = 5  # at the default window
-_FEW_PARTITIONS = 4  # for the short rows of rare words, which would leave most lanes empty
 
 
 class Problem(NamedTuple):
@@ -61,14 +61,18 @@ def pose_problem(
     logger.info("the matrix has %i words and %i nonzero cells", len(counts.words), survey.nonzero)
     layout, behind = Layout.of(len(counts.words), survey.nonzero / 2 if counts.symmetric else survey.nonzero), None
     if not pace.is_whole:
-        layout, behind = Layout.of(layout.words, 0, _FEW_PARTITIONS), words_behind(survey.row_sums, weights.evidence)
+        layout = Layout.of(layout.words, cells=0)  # rare words have short rows, which would leave most lanes empty
+        behind = words_behind(survey.row_sums, weights.evidence)
         if not behind.any():
             return None
         logger.info("fitting the %i words that have much new evidence", np.count_nonzero(behind))
 
     objective = make_objective(survey, settings, halved=weights.tied and counts.symmetric)
+    release_memory(2 * survey.nonzero)  # of counting
+    cells = pack_cells(counts, objective, layout, resources, only=behind)
+    release_memory(2 * survey.nonzero)  # of packing
     return Problem(
-        cells=pack_cells(counts, objective, layout, resources, only=behind),
+        cells=cells,
         passes=math.ceil(pace.passes * objective.repeats),
         frozen=None if behind is None else ~behind,
         step_scales=(survey.row_sums + TINY) / (np.maximum(weights.evidence, survey.row_sums) + TINY),
