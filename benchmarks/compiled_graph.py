@@ -105,8 +105,8 @@ class Compiled(NamedTuple):
 
     def _is_atomic(self, kernel: str) -> bool:
         entry = re.search(rf"\.entry {kernel.replace('.', '_')}\(.*?^\}}", self.ptx, re.M | re.S)
-        code = entry[0] if entry else ""
-        return bool(re.search(r"\b(atom|red)\.\S*add\S*\.f32", code)) and not re.search(r"\batom\.\S*cas", code)
+        atomics = [set(found.split(".")) for found in re.findall(r"\b(?:atom|red)\.\S+", entry[0] if entry else "")]
+        return bool(atomics) and all({"add", "f32"} <= parts for parts in atomics)
 
 
 def export() -> tuple[str, int]:

@@ -121,7 +121,7 @@ def _fit_batch(state: _State, batch: _Batch, step_scales: tf.Tensor, rate: tf.Te
     [factors] = xla.optimization_barrier(g * scales[:, 1:])
     gradients = sum(factors[:, n, None] * c for n, c in enumerate(contexts))  # of words; a context's is g * w
     gradients, squares = xla.optimization_barrier(gradients, tf.reduce_sum(tf.square(gradients), axis=1))
-    norms = tf.concat([squares[:, None], g * g * w_squares[:, None]], axis=1)
+    norms = _joined(squares, g * g * w_squares[:, None])
     bias_gradients, losses = _with_word(g), _with_word(g * errors)
     sums = _add(state.sums, rows, tf.stack([NORM_SCALE * norms, tf.square(bias_gradients)], axis=2))
     vector_rates, bias_rates = tf.unstack(rate * tf.math.rsqrt(tf.gather(sums, rows)), axis=2)
@@ -157,4 +157,9 @@ def _scales(logs: tf.Tensor) -> tf.Tensor:
 
 def _with_word(of_contexts: tf.Tensor) -> tf.Tensor:
     """Values for each group's contexts, preceded by their sum for its word."""
-    return tf.concat([tf.reduce_sum(of_contexts, axis=1, keepdims=True), of_contexts], axis=1)
+    return _joined(tf.reduce_sum(of_contexts, axis=1), of_contexts)
+
+
+def _joined(of_word: tf.Tensor, of_contexts: tf.Tensor) -> tf.Tensor:
+    """Values for each group's word and contexts. For older GPUs, tf.concat would take a kernel of its own."""
+    return tf.where(tf.range(1 + LANES) == 0, of_word[:, None], tf.pad(of_contexts, [[0, 0], [1, 0]]))
