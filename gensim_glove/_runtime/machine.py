@@ -1,9 +1,7 @@
 """The cores and memory that this process may use, which under Docker or Slurm are fewer than the machine has."""
 
-import ctypes
 import math
 import os
-import platform
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +9,6 @@ import psutil
 
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
-_WORTH_RELEASING = 5 * 10**7
 
 
 def available_memory() -> int:
@@ -31,12 +28,6 @@ def available_cores() -> int:
             case [quota, period]:
                 limits.append(math.ceil(quota / period))
     return min(limits)
-
-
-def release_memory(freed: int) -> None:
-    """After about so many bytes were freed: if they are many, give the system what glibc would hold on to."""
-    if freed >= _WORTH_RELEASING and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _control_groups(controller: str) -> Iterator[Path]:

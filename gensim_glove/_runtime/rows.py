@@ -25,9 +25,9 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def blocks(rows: int) -> Iterator[slice]:
+def blocks(rows: int, size: int = _BLOCK) -> Iterator[slice]:
     """Pieces that are cheap to copy, and always the same, since a row's place in a product affects its rounding."""
-    return (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK))
+    return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def for_blocks(function: Callable[[slice], Result], rows: int, threads: int) -> list[Result]:

@@ -16,7 +16,7 @@ from .triangle import lower
 #: Gives a stripe, from memory or from disk.
 Stripe = Callable[[], csr_matrix]
 
-_STRIPE_CELLS = 2 * 10**6
+_STRIPE_CELLS = 6 * 10**6
 _FEWEST, _MOST = 16, 4096
 
 

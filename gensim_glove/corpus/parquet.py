@@ -2,13 +2,16 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
-import pyarrow.parquet
 import smart_open
 
 from .cells import BATCH_ROWS, batch_bytes, check_column, in_batches
 from .files import STANDARD_INPUT, Part
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
 
 MAGIC = b"PAR1"
 
@@ -28,25 +31,27 @@ def group_sizes(part: Part, column: str | None) -> list[int]:
 
 
 @contextlib.contextmanager
-def _opened(part: Part) -> Iterator[pyarrow.parquet.ParquetFile]:
+def _opened(part: Part) -> Iterator["ParquetFile"]:
+    from pyarrow.parquet import ParquetFile  # which brings in the clients of every cloud
+
     if part.source == STANDARD_INPUT:
         raise ValueError("Parquet is read from its end, which standard input does not allow; give the file's path")
     with smart_open.open(part.source, "rb") as file:
         try:
             # Without these two options Arrow reads a whole row group at once, and a file may be a single one.
-            yield pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            yield ParquetFile(file, buffer_size=2**20, pre_buffer=False)
         except (pa.ArrowException, OSError, EOFError) as error:
             raise ValueError(f"{part.name} is cut short, damaged or not Parquet ({error}); replace it") from None
 
 
-def _read_group(file: pyarrow.parquet.ParquetFile, group: int, column: str | None) -> Iterator[pa.Array]:
+def _read_group(file: "ParquetFile", group: int, column: str | None) -> Iterator[pa.Array]:
     fitting = file.metadata.row_group(group).num_rows * batch_bytes() // max(_size_of(file, group, column), 1)
     for batch in file.iter_batches(min(fitting // 4 + 1, BATCH_ROWS), [group], [column], use_threads=False):
         batch[column].validate(full=True)  # Arrow takes a file's word that its strings are UTF-8
         yield batch[column]
 
 
-def _size_of(file: pyarrow.parquet.ParquetFile, group: int, column: str | None) -> int:
+def _size_of(file: "ParquetFile", group: int, column: str | None) -> int:
     metadata = file.metadata.row_group(group)
     leaves = map(metadata.column, range(metadata.num_columns))
     return sum(leaf.total_uncompressed_size for leaf in leaves if f"{leaf.path_in_schema}.".startswith(f"{column}."))

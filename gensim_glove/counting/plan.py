@@ -65,7 +65,7 @@ class Plan:
 
     def for_neighbours(self, tokens: int) -> "Plan":
         """The plan for the words directly before and after each word, with nothing subsampled or discounted."""
-        stripes = stripes_for(min(self.stripes * 10**6, self.words * 100))
+        stripes = stripes_for(min(tokens, self.words * 100))
         whole = replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, of_neighbours=True)
         return replace(whole, stripes=stripes, segment_tokens=max(tokens // 4, 2**22))  # its index outweighs its cells
 

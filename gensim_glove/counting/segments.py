@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from .._runtime.allocation import release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence.stripes import Stripe
 from ..corpus.chunk import END, Chunk, cut_documents
@@ -54,6 +55,7 @@ def count_stripes(
         pieces = cut_documents(pieces, PASSAGE)
     for segment in _segments(pieces, plan.window, min(resources.segment_tokens, plan.segment_tokens), resources):
         logger.info("counting co-occurrences in %i tokens", len(segment.ids))
+        release_memory(segment.ids.nbytes)  # its pieces
         index = _Index(segment, plan, resources)
         if segment.is_last:
             return list(resources.map(functools.partial(finish, index), range(plan.stripes)))

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._runtime.machine import release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts, Origin
 from ..cooccurrence.compact import keep_stripe
@@ -138,7 +137,6 @@ def _count_unknown(
 
 
 def _count_stripes(text: AnyText, plan: Plan, place: Place, resources: Resources) -> Sequence[Stripe]:
-    release_memory(4 * text.tally.tokens)  # of the stage before
     store = resources.new_store()
     if isinstance(text, ShardedText):
         return [keep_stripe(stripe, store) for stripe in text.count(plan, place)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.machine import release_memory
+from .._runtime.allocation import release_memory
 from .._runtime.resources import Resources
 from .._runtime.rows import for_blocks, gram, lengths, normalise, one_blas_thread, unit_rows
 from .._runtime.threads import thread_pool

@@ -4,8 +4,6 @@ A word never takes part in its own guess, so how well guesses fit vectors is an 
 That measure sets the size of the move. docs/recipe.md has the measurements behind the constants.
 """
 
-import functools
-import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -41,14 +39,11 @@ def moves_by_pieces(
     """What to add to `vectors`, which have about unit length; None if the pieces say nothing."""
     mean, votes = mean_row(vectors), (counts / (counts + _HALF_TRUSTED)).astype(np.float32)
 
-    def guess_by(size: int) -> np.ndarray:
-        """For each word, what the other words that have its pieces of this size share, beyond the mean."""
-        guesses = np.zeros(vectors.shape, np.float32)
+    guesses = np.zeros(vectors.shape, np.float32)  # what the other words with a word's pieces share, beyond the mean
+    holders = map_in_order(lambda size: _holders(letters, size, pieces.endings), pieces.sizes, threads)
+    for size, (words, bounds) in zip(pieces.sizes, holders, strict=True):
         weight = 1 if pieces.endings else size**2  # a long piece is likelier to be a stem than an accident
-        _pool(*_holders(letters, size, pieces.endings), vectors, mean, votes, weight, guesses)
-        return guesses
-
-    guesses = functools.reduce(operator.iadd, map_in_order(guess_by, pieces.sizes, threads))
+        _pool(words, bounds, vectors, mean, votes, weight, guesses)
     if not pieces.endings:  # a long word has more pieces, and each is a smaller part of it
         guesses /= np.maximum(np.bincount(letters.owners, minlength=len(vectors)), 1).astype(np.float32)[:, None] ** 2
     matrix = damping(gram(guesses, threads=threads), _DAMPING)

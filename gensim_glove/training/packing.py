@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from .._runtime.allocation import empty_apart
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .._runtime.resources import Resources
+from .._runtime.rows import blocks
 from .._runtime.simd import LANES
 from .._runtime.spilling import Stored
 from ..cooccurrence import Counts
@@ -19,6 +21,8 @@ from ..cooccurrence.triangle import with_cells
 from .cells import DRAWN, GROUP, Cells, encode_targets, encode_weights
 from .layout import Layout
 from .objective import THINNING_LEVELS, Objective
+
+_BLOCK = 2**17  # cells
 
 unsigned = np.uint64  # as an index, it spares Numba's test for negative ones
 
@@ -63,9 +67,9 @@ def pack_cells(
         if only is not None:
             stripe = with_cells(stripe, only[rows].repeat(np.diff(stripe.indptr)) | only[stripe.indices])
         columns, values, sizes = _choose(rows, stripe, objective.thinning.cutoffs, seed, layout)
-        targets, weights = objective.targets_and_weights(values)
-        if mirrored:  # the diagonal is its own mirror image
-            weights[columns == rows.repeat(sizes.sum(axis=1))] /= 2
+        del stripe
+        is_halved = columns == rows.repeat(sizes.sum(axis=1)) if mirrored else None  # the diagonal is its own mirror
+        cells = columns, *_targets_and_weights(values, is_halved, objective)
 
         shares = np.outer(row_chances[rows], column_chances)
         lanes = sizes + np.ceil(pairs.number * shares).astype(np.int64)
@@ -73,14 +77,26 @@ def pack_cells(
         spare_weights = pairs.weight * shares / np.maximum(groups * LANES - sizes, 1)
 
         bounds = np.concatenate([[0], groups.sum(axis=0).cumsum()])
-        packed = np.empty(bounds[-1], GROUP)
-        cells = columns, encode_targets(targets), encode_weights(weights)
+        packed = empty_apart(bounds[-1], GROUP)
         spares = _Spares(encode_weights(spare_weights), spare_target, layout.blank)
         _deal(rows // layout.partitions, cells, sizes, groups, spares, bounds[:-1].copy(), packed)
         return [store.put(tile) for tile in np.split(packed, bounds[1:-1])]
 
     tiles = list(resources.map(pack_stripe, range(stripes)))
     return Cells(layout, tiles, _draws(pairs.chances, seed, layout), objective.shrinkage, objective.size, mirrored)
+
+
+def _targets_and_weights(
+    counts: np.ndarray, is_halved: np.ndarray | None, objective: Objective
+) -> tuple[np.ndarray, np.ndarray]:
+    """In 16 bits, and so many at a time that the steps between stay in the cache."""
+    all_targets, all_weights = np.empty(len(counts), np.int16), np.empty(len(counts), np.uint16)
+    for block in blocks(len(counts), _BLOCK):
+        targets, weights = objective.targets_and_weights(counts[block])
+        if is_halved is not None:
+            weights[is_halved[block]] /= 2
+        all_targets[block], all_weights[block] = encode_targets(targets), encode_weights(weights)
+    return all_targets, all_weights
 
 
 def _draws(chances: np.ndarray, seed: int, layout: Layout) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.machine import release_memory
+from .._runtime.allocation import release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts
 from ..settings import ObjectiveSettings
