@@ -16,6 +16,7 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
     pool = ThreadPoolExecutor(threads, thread_name_prefix="gensim_glove")
     try:
         yield pool
+        pool.shutdown(cancel_futures=True)  # once its threads have ended, the next ones reuse their heaps
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

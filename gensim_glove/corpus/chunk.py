@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._runtime.allocation import empty_apart
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .spellings import STOP, Spellings
@@ -48,7 +49,7 @@ def byte_kinds(separators: dict[int, int]) -> np.ndarray:
 def tokenize(block: bytes | memoryview, kinds: np.ndarray, prefix: int = 0) -> Chunk:
     """Split UTF-8 that ends in a separator. The first `prefix` bytes of each token are not part of its word."""
     text, size = np.frombuffer(block, np.uint8), len(block)
-    ids, starts, spellings = np.empty(size, np.int32), np.zeros(size + 1, np.int32), np.empty(size, np.uint8)
+    ids, starts, spellings = empty_apart(size, np.int32), np.zeros(size + 1, np.int32), np.empty(size, np.uint8)
     enough = 2 << (size // 3 + 256).bit_length()  # only a few hundred distinct tokens are under two bytes
     for slots in min(_USUAL_SLOTS, enough), enough:
         table = _WordTable(np.zeros(slots, np.int32), starts, spellings)

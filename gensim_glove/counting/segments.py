@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .._runtime.allocation import release_memory
+from .._runtime.allocation import empty_apart, release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence.stripes import Stripe
 from ..corpus.chunk import END, Chunk, cut_documents
@@ -148,7 +148,7 @@ class _Index:
         pairs = (ends - begins) * 2 * len(self._weights)
         most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), widths).sum()
         # Pages of these arrays that are never written take no memory.
-        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int64))
+        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), empty_apart(most, np.int32), empty_apart(most, np.int64))
         count = kernels.count_neighbours if self._plan.of_neighbours else kernels.count_rows
         if not count(self._segment.ids, occurrences, window, stacked, kernels.scratch_for(columns), out):
             raise _too_large()
