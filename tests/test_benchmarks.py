@@ -69,16 +69,18 @@ def test_the_bytes_of_a_compiled_program_by_hand():
 
 def test_the_faults_of_a_compiled_program(monkeypatch):
     def faults(kernels, instruction="red.global.add.f32", temporary=0, cells=1000):
-        return compiled_graph.Compiled(kernels, f".entry write_1(\n{{\n{instruction}\n}}", temporary).faults(cells)
+        ptx = f".entry write_1(\n{{\n{instruction} [%rd1], %f1;\n}}"
+        return compiled_graph.Compiled(kernels, ptx, temporary).faults(cells, limits)
 
+    limits = compiled_graph.LIMITS["h100"]
     monkeypatch.setattr(compiled_graph, "TABLE", "f32[1000,8]")
     read, copy, write = hlo.kernels(HLO)
-    assert faults([read, write]) == []
+    assert faults([read, write]) == faults([write], "atom.global.v4.f32.add") == []
     assert faults([read, copy, write]) == ["copy.1 copies the table"]
     for instruction in "atom.relaxed.global.cas.b32", "st.global.f32":
         assert faults([write], instruction) == ["write.1 is not a native atomic addition"]
     overs = faults([read] * 13 + [write], temporary=10**8, cells=1)
-    assert [fault.partition(":")[0] for fault in overs] == list(compiled_graph.LIMITS)
+    assert [fault.partition(":")[0] for fault in overs] == list(limits)
 
 
 def test_uploads(lee_file, capsys):
