@@ -67,31 +67,56 @@ if TYPE_CHECKING:
 class Glove(SaveLoad, Word2VecLeftovers):
     """GloVe word vectors (Pennington, Socher and Manning, 2014), used as `gensim.models.Word2Vec` is.
 
-    Each setting is also an attribute, which may be changed between calls.
+    Given a corpus, the model builds its vocabulary and trains at once. Each setting is also an attribute, which may be
+    changed between calls; but `vector_size`, `tied`, `initial_accumulator` and those for subwords take effect when
+    the vocabulary is built, and those for counting when text is counted.
 
     Parameters
     ----------
-    sentences : iterable of token lists, 2-D array of integers, or any Gensim corpus
-        Read once. Tokens are strings or integers. Given this or `corpus_file`, the model builds its vocabulary and
-        trains.
-    corpus_file : path, URL, folder, or a list of them
-        One document a line, compressed or not.
+    sentences : iterable of documents, optional
+        Read once, so a generator will do. No window crosses from one document to the next. It may be:
+
+        - Lists of tokens, which are strings or integers. NumPy's integers become `int`, and 5 is not "5". Floats,
+          booleans, bytes and tuples as tokens are a `TypeError`.
+        - Strings, with `lowercase` or `tokenize`.
+        - A table, with `column`: of pandas, Polars or Arrow, a `RecordBatchReader`, a Hugging Face dataset (streamed or
+          not), a dict of columns, or any iterable of dicts, named tuples or database rows.
+        - A 2-D array of integers, with a document in each row; or sets, which are counted as with `ordered=False`.
+        - Gensim's `TextCorpus`, `TextDirectoryCorpus` or `WikiCorpus`, whose `get_texts()` is used.
+        - Bags of words, with `dictionary`. Each is written out in random order and counted as with `ordered=False`,
+          so the cost is linear in its length. Fractional counts, such as TF-IDF weights, count in proportion: the
+          median weight stands for one token, and the rest are rounded at random.
+    corpus_file : path, URL, folder, or a list of them, optional
+        Text with a document on each line, or tables with `column`. Names that end in `.gz`, `.bz2` or `.xz` are
+        decompressed, and `smart_open` reads URLs. A folder stands for all files in it and below, except hidden ones,
+        in name order; links are followed, and no file is read twice.
+
+        LF, CRLF and CR all end a line; blank lines and byte-order marks change nothing. Tokens are strings, digits or
+        not, split as `str.split` splits them. That includes no-break and ideographic spaces, which Stanford's programs
+        leave inside tokens.
     vector_size : int, default 100, or the size of `pretrained`
         Dimensions of a vector.
     min_count : int, default 5, or 1 with a `dictionary`
         Drop words rarer than this.
-    seed : int or None, default 1
-        Seed of every random choice. None draws one, which the attribute then shows.
     dictionary : gensim.corpora.Dictionary, optional
-        The words to keep, and the meaning of the ids in a bag-of-words corpus.
+        The words to keep, and the meaning of the ids in bags of words. Counts come from the corpus, and words that it
+        lacks are left out. Rows are in order of frequency, not of the dictionary's ids.
     pretrained : KeyedVectors, optional
         Known words start from these vectors, and `mu` holds them near.
     client : dask.distributed.Client, optional
-        Read and count `corpus_file` on this cluster.
+        Read and count `corpus_file` on this cluster. Plain text and JSON Lines in UTF-8 are shared out in parts of
+        about 64 MiB, cut between lines, and Parquet in whole row groups. CSV and TSV (whose cells may span lines),
+        compressed files, other encodings and URLs that cannot seek go whole to one worker. With `max_vocab_size`, what
+        is pruned depends on all the text before, so no file is split and words are tallied one file after another.
+
+        A worker sets aside 0.3 GB for its libraries and counts within 60% of the rest of its own limit, or within
+        `memory_limit` if that is less, whatever the size of a file. The vocabulary and the tally of distinct words are
+        not covered. Its counts wait in `scratch_dir` or its own folder, at 12 bytes a cell; if the client is killed,
+        they stay there until the worker restarts.
     trim_rule : function, optional
         Keeps or drops each word of the corpus given here, as in Word2Vec.
     callbacks : sequence of gensim.models.callbacks.CallbackAny2Vec
-        Called while training on the corpus given here.
+        Called while training on the corpus given here. `wv.vectors` and its norms are current in all four hooks.
     compute_loss : bool
         Accepted for Word2Vec's sake; the loss is always computed.
     comment : object, optional
@@ -99,19 +124,20 @@ class Glove(SaveLoad, Word2VecLeftovers):
     {settings}
     **word2vec_only
         `sg`, `hs`, `negative`, `ns_exponent`, `cbow_mean`, `hashfxn`, `batch_words`, `null_word` and `shrink_windows`
-        have no effect, and a warning says so.
+        have no effect, and a warning says so. The attributes `hs` and `negative` read 0.
 
     Attributes
     ----------
     wv : KeyedVectors
-        Word plus context vectors, after `flattening`, `spelling` and `word_order`. With `subwords`, it is a
-        `FastTextKeyedVectors`.
+        Word plus context vectors, after `flattening`, `spelling` and `word_order`, or at the scale of `pretrained`.
+        With `subwords`, it is a `FastTextKeyedVectors`. To change vectors, edit `wv.vectors`.
     counts : Counts or None
         The matrix that the model trains on; `cooccurrence` gives it as a SciPy matrix.
     losses : list of float
-        For each epoch so far, the mean over cells of weight * error**2 / 2.
+        For each epoch so far, the mean over cells of `weight * error**2 / 2`, which is Stanford's cost. By default it
+        includes the random pairs, so compare it only between equal settings.
     timings : dict
-        Seconds that each stage took when it last ran.
+        Seconds that each stage took when it last ran: "read", "count", "cells" and "train", which includes "finish".
 
     Examples
     --------
@@ -229,7 +255,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         Parameters
         ----------
         *args, **settings
-            As for `Glove`, but the defaults are those in `gensim_glove.PAPER`.
+            As for `Glove`, but the defaults are those in the mapping `gensim_glove.PAPER`.
 
         Returns
         -------
@@ -259,11 +285,13 @@ class Glove(SaveLoad, Word2VecLeftovers):
         Parameters
         ----------
         matrix : square matrix, Counts, or the path of saved Counts
-            A matrix is sparse or dense, finite and not negative, and may be in any unit.
+            A matrix is sparse or dense, finite and not negative, and may be in any unit. It is briefly held in memory
+            several times over, and says nothing for `word_order`. Saved counts are read a piece at a time.
         keys : list of str or int, or mapping
-            For a matrix, the word of each row; or a mapping between words and row numbers.
+            For a matrix, the word of each row; or a mapping between words and row numbers, such as a `Dictionary` or
+            `CountVectorizer.vocabulary_`.
         callbacks, **settings
-            As for `Glove`.
+            As for `Glove`. Counts record the settings that they were made with, and asking for others is an error.
 
         Returns
         -------
@@ -301,6 +329,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         vectors : array of shape (2, words, vector_size)
             Word vectors, and then context vectors.
         biases : array of shape (2, words)
+            In the same order.
         **settings
             As for `Glove`.
 
@@ -335,12 +364,16 @@ class Glove(SaveLoad, Word2VecLeftovers):
     ) -> None:
         """Read a corpus, choose its words and give them weights. `train()` can then count it without reading again.
 
+        Words are chosen as in Word2Vec, though those of equal count may come in another order. If none is left, an
+        error names the cause at once.
+
         Parameters
         ----------
         corpus_iterable, corpus_file, trim_rule
             As for `Glove`.
         update : bool
-            Add to the words and counts there are, rather than start afresh.
+            Add to the words and counts there are, rather than start afresh. From the first update on, a word that
+            passes `min_count` late keeps its earlier occurrences, if the counts are symmetric.
         progress_per : int
             Accepted for Word2Vec's sake.
         keep_raw_vocab : bool
@@ -483,6 +516,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         Parameters
         ----------
         other_model : Glove or Word2Vec
+            The reverse, `Word2Vec.reset_from(glove)`, does not work.
 
         Examples
         --------
@@ -546,8 +580,23 @@ class Glove(SaveLoad, Word2VecLeftovers):
     ) -> tuple[int, int]:
         """Train on from the current weights.
 
-        A corpus is added to the counts so far, except for documents that they have already. Calls that each bring a
-        small part of the text share the work of fitting the whole matrix, so a loop over batches is cheap.
+        Each call runs its own schedule from `alpha` to `min_alpha`, and continues AdaGrad's state. Ctrl-C keeps what
+        was learned. If the loss ever diverges, a `FloatingPointError` names the epoch and the last good weights stay.
+
+        **A corpus is added to the counts so far.** Text that comes again, in any order or batches, is recognised by
+        hashes of its documents and not counted twice. Real corpora repeat some documents, and those count in full: a
+        batch is taken to come again only if it is an earlier one, or if a tenth of its long documents' tokens are
+        known. Past 5 million documents, only whole batches are recognised. Counting settings apply to new documents;
+        pass all the text to count it again under new ones.
+
+        **Calls share the work**, so a loop over batches is cheap. The first update, and any call with all the text or
+        none, fits the whole matrix in each epoch. In a longer series, the whole is fitted once it has grown by a ninth,
+        or once the calls have asked for `epochs` passes over the text between them, and at least two. While the
+        vocabulary shows that more text will come, it waits for growth of a half, or for the last part. The calls in
+        between fit only new words and those whose own counts have grown by a fifth, and repeat the latest of `losses`.
+
+        **An empty batch** is no error, and runs no callbacks. An empty generator is one, since it may be used up, and
+        so is a whole first corpus in which no two words meet.
 
         Parameters
         ----------
@@ -556,6 +605,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         epochs, start_alpha, end_alpha, accumulate : optional
             In place of the settings `epochs`, `alpha`, `min_alpha` and `accumulate`. As in Word2Vec, `epochs` stays.
         callbacks : sequence of gensim.models.callbacks.CallbackAny2Vec
+            As for `Glove`.
         total_examples, total_words, word_count, queue_factor, report_delay, compute_loss
             Accepted for Word2Vec's sake.
 
@@ -630,6 +680,10 @@ class Glove(SaveLoad, Word2VecLeftovers):
     ) -> list[tuple[Token, float]] | None:
         """Rank words by how often the model expects them with the given ones.
 
+        For each given word i, the fitted counts `exp(w[i] @ c[j] + b[i] + b~[j])` are scaled to probabilities; the
+        result is their mean. With `symmetric=False` that predicts what follows. Edits to `wv` count only after the
+        next `train`. A toy of a few dozen pairs gets few steps in an epoch, and needs `epochs=200` or so.
+
         Parameters
         ----------
         context_words_list : list of str or int
@@ -654,27 +708,27 @@ class Glove(SaveLoad, Word2VecLeftovers):
 
     @property
     def cooccurrence(self) -> csr_matrix | None:
-        """The counts as one matrix in `wv`'s order, built when first read; None if there are none."""
+        """The counts as a float32 `csr_matrix` with both triangles, in `wv`'s order, built when first read; or None."""
         return None if self.counts is None else self.counts.matrix
 
     @property
     def word_vectors(self) -> np.ndarray:
-        """w, of shape (words, vector_size). With left-only counts, row i is word i as the earlier of a pair."""
+        """The fitted w, of shape (words, vector_size). With left-only counts, these are for the earlier of a pair."""
         return np.asarray(self._require_weights().vectors[0])
 
     @property
     def context_vectors(self) -> np.ndarray:
-        """c, which with tied weights is w."""
+        """The fitted c, which with tied weights is w."""
         return np.asarray(self._require_weights().vectors[-1])
 
     @property
     def word_biases(self) -> np.ndarray:
-        """b, of shape (words,)."""
+        """The fitted b, of shape (words,)."""
         return np.asarray(self._require_weights().biases[0])
 
     @property
     def context_biases(self) -> np.ndarray:
-        """b~, which with tied weights is b."""
+        """The fitted b~, which with tied weights is b."""
         return np.asarray(self._require_weights().biases[-1])
 
     def merged_vectors(self) -> KeyedVectors:
@@ -740,11 +794,19 @@ class Glove(SaveLoad, Word2VecLeftovers):
         ignore: Collection[str] = frozenset(),
         pickle_protocol: int = PICKLE_PROTOCOL,
     ) -> None:
-        """Save the model. A failure leaves any earlier save as it was.
+        """Save the model, which then goes on exactly as the original would. A failure leaves any earlier save.
+
+        Large arrays go in side files named `<path>.glove-<tag>...`. Each save uses a new tag and then removes the old
+        one's files, so it is safe to save over a memory-mapped model, or from two processes.
+
+        Not saved: callbacks, `trim_rule`, a `tokenize` function, the Dask client, `scratch_dir`, `checkpoint_dir`, and
+        your text. So if `build_vocab` has read text that nothing has counted, the loaded model's `train` asks for it.
+        A copy or a plain pickle does keep that text.
 
         Parameters
         ----------
         fname_or_handle : path, URL or open binary file
+            A URL or an open file is written directly, in one piece.
         separately : list of str, optional
             Attributes that get side files whatever their size.
         sep_limit : int
@@ -752,6 +814,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         ignore : collection of str
             What to leave out. "cooccurrence" and "pretrained" are large, and serve only for training on more text.
         pickle_protocol : int
+            As for `pickle.dump`.
 
         Examples
         --------
@@ -769,8 +832,10 @@ class Glove(SaveLoad, Word2VecLeftovers):
         Parameters
         ----------
         fname : path or URL
+            Checksums cover all of a model, and a damaged one is refused.
         mmap : "r" or "c", optional
-            Map the side files into memory. They are copied only if the model trains again.
+            Map the side files into memory, unless the save is compressed. They are copied only if the model trains
+            again. "r+" is refused, since its edits would break the checksums.
 
         Returns
         -------

@@ -1,7 +1,7 @@
 """Every setting: its default, its meaning and the values it may take.
 
 A model's settings are plain attributes, which scripts may change. Each stage gets a frozen, checked snapshot of those
-that concern it. The command line's flags and the list in `help(Glove)` are made from the fields below.
+that concern it. The command line's flags, `help(Glove)` and the manual's reference are made from the fields below.
 """
 
 import codecs
@@ -11,6 +11,7 @@ import numbers
 import os
 import re
 import secrets
+import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from types import MappingProxyType
@@ -135,7 +136,9 @@ class _Adaptive(_Snapshot):
 
 @dataclass(frozen=True)
 class _Ordered(_Snapshot):
-    word_order: float = _setting(1.0, float, "say of the words directly before and after a word in its vector", most=10)
+    word_order: float = _setting(
+        1.0, float, "how much the words directly before and after a word shape its vector", most=10
+    )
 
 
 @dataclass(frozen=True)
@@ -200,7 +203,7 @@ class ObjectiveSettings(_Seeded, _Adaptive):
 
 @dataclass(frozen=True)
 class WeightSettings(_Seeded):
-    """How weights and `wv` are made."""
+    """How the vectors are set up."""
 
     vector_size: int = _setting(100, int, "dimensions of a vector", least=1, most=10_000)
     tied: bool = _setting(True, bool, "use one vector as word and as context when counts are symmetric")
@@ -216,7 +219,7 @@ class FinishingSettings(_Ordered):
     """How fitted weights become the vectors in `wv`."""
 
     flattening: float = _setting(0.2, float, "damping of the strongest directions in wv", most=0.5)
-    spelling: float = _setting(1.0, float, "say of the words that are spelt like a word in its vector", most=10)
+    spelling: float = _setting(1.0, float, "how much words of like spelling shape a word's vector", most=10)
 
 
 @dataclass(frozen=True)
@@ -308,16 +311,140 @@ COUNTING = tuple(
 #: Those with which the paper counts: every token and every repeat, and nothing more.
 PAPER_COUNTING = {name: value for name, value in PAPER.items() if name in names_of(CountingSettings)}
 
+#: What users need to know of a setting beyond its meaning, in Markdown.
+_DETAILS = {
+    "seed": """
+        On the CPU, one seed gives the same vectors at any number of `workers`. None draws a seed, which `model.seed`
+        then shows.
+    """,
+    "adaptive": """
+        It matters for a few hundred products or codes, whose counts are large and dense, and for a matrix in another
+        unit. On ordinary text it changes nothing.
+    """,
+    "word_order": """
+        It tells nouns from verbs, which helps tagging. 0 switches it off. Where the data show that order means nothing,
+        as in random walks, it has no effect.
+    """,
+    "ordered": """
+        False pairs each item with all the others of its document, with equal weight, so the vectors do not depend on
+        their order. A document of over 21 items is shuffled, and each item meets up to 40 others; a `window` above 20
+        raises both numbers. `symmetric`, `distance_weighting`, `repeat_weight` and `word_order` then have no effect. A
+        corpus of sets is counted in this way without being told.
+    """,
+    "max_vocab_size": """
+        As in Word2Vec. It bounds the tally of distinct words, which takes about 150 bytes for each and which
+        `memory_limit` does not cover.
+    """,
+    "encoding": "A wrong byte is an error that names the file and the line.",
+    "column": """
+        Each cell is a document: a text, in which a line break is only a space, or a list of strings or integers.
+        Missing and empty cells are skipped, and the log counts them. Set `model.column = None` before training further
+        on plain text or token lists.
 
-def document_settings(documented: Callable[..., object]) -> None:
+        - Parquet is known by `.parquet` or by its first bytes. It cannot come from standard input.
+        - JSON Lines is known by `.jsonl`, `.ndjson`, `.json` or an object on the first line. An absent key, `null` and
+          `NaN` are missing. A file that is one JSON array is refused.
+        - CSV and TSV are known by `.csv` and `.tsv`; given a `column`, any other file is read as one too. The header is
+          the first of the first ten rows that names the column, with commas, tabs, semicolons or `|` between cells.
+        - In a folder of tables, names that start with `_`, such as `_SUCCESS`, are skipped.
+
+        In CSV and TSV:
+
+        - Only an empty cell is missing. `NA` and `null` are words.
+        - A row with too many or too few cells is an error that names its line. In CSV, so is a quote that does not
+          close its cell.
+        - In TSV such a quote shows that the file has no quoting, and the block around it is read that way. Two that
+          happen to open one cell and close a later one join the rows between, as they do in pandas.
+        - Lists written as `['a', 'b']` or as JSON are read as lists, slowly. NumPy's `['a' 'b']` is refused, since it
+          may be abridged.
+    """,
+    "lowercase": "This is `str.lower`, before any splitting. It lowers token lists too.",
+    "tokenize": """
+        True keeps runs of letters and underscores, exactly as `gensim.utils.tokenize` does, but in compiled code. A
+        function is called with each line, cell or string that is not blank, and returns its tokens; it runs on one
+        thread. Token lists are never split further.
+
+        A saved model does not hold the function. After `load`, reading text is an error until you set `model.tokenize`
+        again. `copy.deepcopy` keeps any function; `pickle` and `copy.copy` keep one that can be imported from a module.
+        A checkpoint continues with any function that gives the same tokens.
+    """,
+    "max_final_vocab": "Words that tie at the cut all go.",
+    "window": "Unlike Word2Vec's, it is never shortened at random.",
+    "symmetric": """
+        With False, the earlier word of a pair has the row and the word vector, and the later one has the column and the
+        context vector.
+    """,
+    "sample": """
+        As in Word2Vec, a value from 1 up is a count, and 0 switches it off. Words seen 1,000 times or fewer, or under
+        four times as often as the median word, are never dropped.
+    """,
+    "subwords": """
+        `wv` is then Gensim's own class, and `min_n`, `max_n` and `bucket` mean what they do in FastText. Known words
+        have the same vectors as without it. Integers have no spelling, so a vocabulary of only those is refused.
+    """,
+    "bucket": "Two million take 0.8 GB at 100 dimensions.",
+    "spelling": """
+        It brings the forms of a word together, at the price of more neighbours that look alike. 0 switches it off.
+    """,
+    "epochs": "The text is read only once, however many there are.",
+    "alpha": """
+        This is Word2Vec's `alpha`; the paper's is `exponent`. A rate above 0.1 is capped, and one that a loop has
+        lowered to 0 or less counts as 0.0001, each with a warning.
+    """,
+    "min_alpha": "None keeps the rate constant.",
+    "mu": """
+        At 0.1, a word that the corpus uses in another sense takes that sense, given some 30 to 100 uses, and the others
+        stay. At 1, even such a word moves only part of the way. From 10 up all are held; at 1,000,000, to four
+        decimals.
+    """,
+    "accumulate": """
+        With False, `train(more)` fits only `more`. Absent words keep their vectors exactly, and a known word's steps
+        shrink in proportion to how much less the new text says about it than the old did.
+    """,
+    "memory_limit": """
+        A number is bytes. In a container or a Slurm job, what exists is what that allows. Word ids and counts beyond
+        the limit wait in `scratch_dir`, and the vectors are the same at any limit. A tight one also lowers the threads
+        used before training.
+
+        - The interpreter and its libraries take about 0.25 GB more, and TensorFlow, if used, more again. Under about
+          0.5 GB, a large corpus's working buffers exceed the limit.
+        - The weights must fit. If they cannot, a `MemoryError` says so before counting; `estimate_memory()` gives the
+          figure.
+        - A row of a table is held whole, at about ten times its size. The tally of distinct words is not covered.
+        - `model.cooccurrence` builds the whole matrix in memory. `model.counts` does not.
+    """,
+    "scratch_dir": """
+        Allow 4 bytes a token plus 25 for each pair of words that co-occur. The files have no names, so they vanish
+        however the process ends. Only a few are open at once, and a model holds one for its counts until it is deleted.
+    """,
+    "checkpoint_dir": """
+        The run continues from the finished counts or the last finished epoch. `workers`, `backend` and `memory_limit`
+        may change between runs; another corpus or any other setting is refused. After Ctrl-C, `train()` on the same
+        model continues in the same way.
+
+        Each `train` call has its own subfolder, with its counts and weights. Callbacks do not run again for finished
+        epochs, but the vectors and locks that they set are restored. One run at a time can use a folder, which stays
+        until you delete it.
+    """,
+}
+
+
+def describe(name: str, in_full: bool = True) -> str:
+    """A setting's meaning as a sentence, with any details after it."""
+    meaning = SETTINGS[name].meaning
+    details = inspect.cleandoc(_DETAILS.get(name, "")) if in_full else ""
+    return f"{meaning[0].upper()}{meaning[1:]}.\n{details}".strip()
+
+
+def document_settings(documented: Callable[..., object], in_full: bool = True) -> None:
     """Replace the line `{settings}` in a docstring by an entry for each setting that it does not explain itself."""
     docstring = inspect.getdoc(documented) or ""
     entries = []
     for name, parameter in inspect.signature(documented).parameters.items():
         if name in SETTINGS and f"\n{name} : " not in docstring:
-            kind, meaning = inspect.formatannotation(parameter.annotation), SETTINGS[name].meaning
+            kind = inspect.formatannotation(parameter.annotation)
             entries.append(f"{name} : {kind}, default {SETTINGS[name].default!r}")
-            entries.append(f"    {meaning[0].upper()}{meaning[1:]}.")
+            entries.append(textwrap.indent(describe(name, in_full), "    "))
     documented.__doc__ = docstring.replace("{settings}", "\n".join(entries))
 
 

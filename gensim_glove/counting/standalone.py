@@ -54,7 +54,12 @@ def count_cooccurrence(
 ) -> Counts:
     """Choose the words of a corpus and count how they co-occur, exactly as `Glove` would.
 
-    Pass `sample=0` for the paper's raw counts.
+    1. Words outside the vocabulary are removed, so in `a UNKNOWN b` the distance is 1.
+    2. Each pair up to `window` apart adds 1/distance, or 1 with `distance_weighting=False`, to `X[earlier, later]`.
+    3. With `symmetric=True` it adds the same to `X[later, earlier]`, so the diagonal gains twice.
+
+    With `sample=0` that is all, as in the paper and Stanford's `cooccur`. By default, if any word is frequent enough to
+    be subsampled, frequent tokens are dropped before step 2 and repeated pairs are discounted.
 
     Parameters
     ----------
@@ -87,4 +92,4 @@ def count_cooccurrence(
     return count_texts([text], Vocabulary.from_counts(selection.counts), settings, resources)
 
 
-document_settings(count_cooccurrence)
+document_settings(count_cooccurrence, in_full=False)

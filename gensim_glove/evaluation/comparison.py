@@ -126,6 +126,17 @@ def compare(
 ) -> Comparison:
     """Train GloVe, CBOW, skip-gram, fastText and a truncated SVD of ln(1 + X) on one corpus; time and score each.
 
+    All share one vocabulary, dimension and number of threads, and are scored on the words that they all know. They
+    start from one plain temporary file, in lines of at most 10,000 tokens, which gives Word2Vec its fast path.
+
+    | System | Settings |
+    | --- | --- |
+    | GloVe | `Glove`'s defaults |
+    | CBOW | `window=10, sample=1e-4, alpha=0.05`, 5 epochs |
+    | skip-gram | `sg=1, window=10, sample=1e-4`, 5 epochs |
+    | fastText | `sg=1, window=5, sample=1e-4, alpha=0.05`, 5 epochs; 100 buckets a word, and at most a million |
+    | SVD | The paper's SVD-L: ln(1 + X) for the 10,000 commonest contexts; vectors are U√Σ |
+
     Parameters
     ----------
     corpus, corpus_file : token lists or a path, optional
@@ -139,6 +150,7 @@ def compare(
     vector_size, min_count, seed : int
         Settings that all systems share.
     workers : int, default all cores
+        Threads for each system.
     encoding, column, lowercase, tokenize
         As for `Glove`. The corpus is read once, and all systems get the same tokens, integers as their digits.
     ordered : bool

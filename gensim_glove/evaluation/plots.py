@@ -106,6 +106,7 @@ def plot_words(
     ----------
     wv : KeyedVectors
     words : list of str or int, optional
+        Those in other scripts need a font that has them; any installed one is found.
     pairs : list of pairs of words, optional
         More words, with an arrow from the first of each pair to the second.
     ax : Axes, optional

@@ -67,7 +67,7 @@ def probability_ratios(
     probes: Sequence[Token] = ("solid", "gas", "water", "fashion"),
     **settings: Any,
 ) -> Ratios:
-    """How likely each probe is near each of two words, from raw counts.
+    """How likely each probe is near each of two words, from raw counts: the paper's first table.
 
     Parameters
     ----------

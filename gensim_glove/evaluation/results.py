@@ -29,7 +29,9 @@ class Score:
     value : float
         At most 1. NaN if the vocabulary covers too little of the set.
     low, high : float
-        A 95% interval for the sampling of test items.
+        A 95% interval for the sampling of test items, not of training seeds: Wilson's for accuracy, and Fisher's for
+        Spearman's correlation. Analogies that share a word pair tend to be right or wrong together, so they count as
+        fewer independent ones. So do labelled items, because the folds train on each other's.
     covered, total : int
         How many items were scored, and how many there are.
 

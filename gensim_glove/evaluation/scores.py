@@ -47,31 +47,52 @@ def evaluate(
 ) -> Scores:
     """Score any vectors. If no set is given, the sets are the English ones that Gensim ships.
 
+    Analogies and pairs are scored as by Gensim's `evaluate_word_analogies` and `evaluate_word_pairs`. Items with an
+    unknown word are left out and counted. A set with no usable analogy, or under four usable pairs, is "not covered".
+
+    **Files** are UTF-8, with fields separated by tabs, semicolons, commas or spaces, and quoted as in CSV if need be.
+    So SimLex-999 and SimVerb-3500 work as their authors ship them, and so do tables saved by Excel, pandas or R. Empty
+    rows and lines that start with `#` are skipped. Any other line that does not fit is an error.
+
+    **Labelled texts and words** are scored by the accuracy of a ridge classifier on the mean of an item's unit vectors,
+    over five folds, in time and memory linear in the size of the set. Each label is spread evenly over the folds, so
+    one with a single item is always missed. Texts that differ only in case or punctuation share a fold, and do not
+    narrow the interval. An item with no known word is left out and counted; under ten distinct items, or one label,
+    are "not covered". A missing label is an error, and so are two that differ only in case or a full stop.
+
     Parameters
     ----------
     wv : KeyedVectors
+        In files, digits stand for an integer key, unless the vocabulary also has them as a string.
     analogies : path or list of paths, optional
-        Four words a line, and optional `: section` lines. Sections named `gram...` are syntactic.
+        Lines of `a b c d`, meaning that a is to b as c is to d, and optional `: section` lines. Sections named
+        `gram...` are syntactic, and the others semantic.
     pairs : path or list of paths, optional
-        Tables of two words and a rating, with or without a header and other columns.
+        Tables of two words and a rating. A header, row numbers, other columns and decimal commas are allowed. If
+        several columns could be the words, name theirs `word1` and `word2`.
     restrict_vocab : int or None, default 300,000
         Use only so many words. Items with any other are left out, and counted.
     case_insensitive : bool, default True
-        Let a word that the vocabulary lacks as written, and the answer to an analogy, match in another case.
+        Let a word that the vocabulary lacks as written, and the answer to an analogy, match in another case: its
+        commonest spelling. Gensim instead turns all words to upper case, which makes one word of *Polish* and *polish*,
+        or of Turkish *kır* and *kir*. So the scores are Gensim's except where the vocabulary has such pairs.
     rating_column : str or int, optional
         The name of the rating's column, or its position from 1, for files with several columns of numbers.
     texts : path, list of paths, or pairs of a text and its label, optional
-        Scored by the cross-validated accuracy of a ridge classifier on mean vectors. A text is a string or a list
-        of tokens. A file is a table, or has fastText's `__label__` lines.
+        A text is a list of tokens, or a string, which is split at spaces, and an unknown token such as `good,` at its
+        punctuation. A file has fastText's `__label__` lines, with one label each; or is a table separated by tabs,
+        semicolons or commas, which may have a header, row numbers, other columns and quoted cells of several lines.
     words : path, list of paths, or dict from word to label, optional
-        Scored in the same way.
+        Files are as for `texts`.
     label_column, text_column : str or int, optional
-        The name or position of the labels, and of the texts or words, for tables that leave it open.
+        The name or position of the labels, and of the texts or words, for tables that leave it open. By default the
+        labels are in the column named `label`, `class` or `target`, or else the one whose values repeat.
     unseen : bool, default False
         Score pairs and labelled items with unknown words too. Such a word gets a vector from its n-grams if `wv` is
-        a `FastTextKeyedVectors`, and zeros otherwise.
+        a `FastTextKeyedVectors`, and zeros otherwise, so all vectors face the same items. Analogies always stay within
+        the vocabulary.
     seed : int, default 1
-        For the folds of the cross-validation.
+        The folds depend only on the set and this, so all vectors get the same.
 
     Returns
     -------

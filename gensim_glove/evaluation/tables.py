@@ -42,7 +42,8 @@ class Table:
         Parameters
         ----------
         path : path
-            Its extension, `.csv` or `.json`, chooses the format.
+            Its extension, `.csv` or `.json`, chooses the format. In a CSV, text that a spreadsheet would run as a
+            formula gets a leading apostrophe.
 
         Returns
         -------

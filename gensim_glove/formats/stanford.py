@@ -83,7 +83,7 @@ def read_vocab(path: PathLike, unicode_errors: str = "strict") -> dict[str, int]
 
 
 def write_vocab(words: Mapping[Token, int], path: PathLike) -> None:
-    """Write a `vocab.txt`. Words that Stanford's programs would misread are refused.
+    """Write a `vocab.txt`. Words with ASCII whitespace or over 999 bytes are refused: Stanford's would misread them.
 
     Parameters
     ----------
@@ -108,6 +108,13 @@ def write_vocab(words: Mapping[Token, int], path: PathLike) -> None:
 
 def read_cooccurrence(path: PathLike, vocab: PathLike) -> Counts:
     """Read a `cooccurrence.bin`, shuffled or not. Records of the same pair add up.
+
+    It may be compressed, and is converted in memory. With a small vocabulary Stanford's `cooccur` doubles its first
+    record, which is read as written.
+
+    A file that is cut short is refused: its last words have no rows, many words have no records, or its symmetric
+    counts lack mirror images. One-sided counts show a cut only by the first two. To train on a matrix that was pruned
+    on purpose, give it to `Glove.from_cooccurrence`.
 
     Parameters
     ----------

@@ -34,6 +34,21 @@ def load_vectors(
 ) -> KeyedVectors:
     """Read vectors, in whichever format the file's content shows. Nothing is ever unpickled.
 
+    In text:
+
+    - A header is optional. It must match the number of rows, or be one short, as Stanford's is. The `0 1 2 ...` that
+      pandas writes is skipped, and so are blank lines, a byte-order mark and the CR of CRLF.
+    - A key is what comes before a line's first tab or, without one, before the values. Leading and inner spaces,
+      no-break spaces, U+0085, quotes and digits are kept. Without a tab after it, a key that ends in a space and a
+      decimal number looks like one value too many.
+    - Stanford's `<unk>` is an ordinary key. Its `-model 0` gives word plus context vectors if there is a header, and
+      otherwise vectors of 2d + 2 values.
+    - Too few or too many values, NaN, a cut file and lines ended by CR alone are errors, with the line's or the
+      vector's number. So are keys that all seem to hold a value, as in `river,0.1 0.2`, or are all indented or quoted,
+      unless a header says that they are meant.
+    - Plain text with no header has nothing that gives its length, so a cut between lines shows only if `vocab` is
+      given. A cut inside the last number shows if the numbers have a fixed count of digits, as Stanford's and ours do.
+
     Parameters
     ----------
     path : path or URL
@@ -84,7 +99,10 @@ def load_vectors(
 
 
 def save_vectors(wv: KeyedVectors, path: PathLike) -> None:
-    """Write GloVe text, which has no header. It reads back bit for bit; keys that would not are refused.
+    """Write GloVe text, which has no header and which Stanford's `evaluate.py` reads.
+
+    Values have nine significant digits, and read back bit for bit. Keys that would not read back are refused, as is a
+    vocabulary with both 5 and "5".
 
     Parameters
     ----------
