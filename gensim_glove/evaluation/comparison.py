@@ -35,6 +35,7 @@ class Result:
     Parameters
     ----------
     wv : KeyedVectors
+        All of the system's vectors.
     seconds : float or None
         The time to train; None for vectors that came trained.
     settings : str
@@ -56,12 +57,7 @@ class Result:
 
 
 class Comparison(Table, dict[str, Result]):
-    """What `compare` returns: a dict that prints and saves as a table.
-
-    Parameters
-    ----------
-    results : mapping
-        A `Result` for each system, by name.
+    """What `compare` returns: a dict with a `Result` for each system's name. It prints and saves as a `Table`.
 
     Examples
     --------

@@ -102,12 +102,7 @@ class Score:
 
 
 class Scores(Table, dict[str, Score]):
-    """What `evaluate` returns: a dict that prints and saves as a table.
-
-    Parameters
-    ----------
-    scores : mapping
-        A `Score` for each set, by name.
+    """What `evaluate` returns: a dict with a `Score` for each set's name. It prints and saves as a `Table`.
 
     Examples
     --------

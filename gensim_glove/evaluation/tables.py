@@ -22,7 +22,7 @@ def check_table_path(path: PathLike) -> None:
 
 
 class Table:
-    """Subclasses supply `cells` for reading and `records` for saving."""
+    """The base of results that print as a table, in a terminal or a notebook, and that can be saved."""
 
     def cells(self) -> list[list[str]]:
         """The header and the rows, as text."""
