@@ -6,6 +6,7 @@ exclude_docs: |
   __pycache__/
   requirements.txt
 hooks: [docs/hooks.py]
+extra_css: [wide.css]
 
 theme:
   name: material

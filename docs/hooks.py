@@ -1,6 +1,7 @@
 """What MkDocs cannot read from docs/ or the source alone: the pages that stand elsewhere, and the settings."""
 
 import inspect
+import itertools
 import posixpath
 import re
 import typing
@@ -44,7 +45,7 @@ def settings_page():
         yield f"## {title.capitalize()}\n\n{stage.__doc__}"
         for name in names_of(stage):
             if home[name] == title:
-                yield f"### `{name}`\n\n{describe(name)}\n\n{values_of(name)}"
+                yield f"### `{name}`\n\n{values_of(name)}\n\n{describe(name)}"
 
 
 def values_of(name):
@@ -57,16 +58,34 @@ def values_of(name):
     return values
 
 
-class SettingsInSignatures(griffe.Extension):
-    """Where a docstring has `{settings}`, link to their page, and show each default's value in place of its name."""
+class Docstrings(griffe.Extension):
+    """Adapts this package's docstrings for mkdocstrings."""
 
     def on_object(self, *, obj, **_):
-        if not obj.docstring or not re.search(r"^\{settings\}$", obj.docstring.value, re.M):
+        if obj.docstring is None:
             return
-        parameters = inspect.signature(getattr(gensim_glove, obj.name)).parameters
-        for parameter in obj.parameters:
-            if parameter.name in SETTINGS:
-                parameter.default = repr(parameters[parameter.name].default)
-        obj.docstring.value = obj.docstring.value.replace("{settings}\n", "").replace(
-            "Parameters\n---", "The other keywords are [settings](settings.md).\n\nParameters\n---"
-        )
+        if re.search(r"^\{settings\}$", obj.docstring.value, re.M):
+            link_to_settings(obj)
+        for section in list(obj.docstring.parsed):
+            if section.kind is griffe.DocstringSectionKind.parameters:
+                section.value = list(regrouped(section.value))
+            elif section.kind is griffe.DocstringSectionKind.returns and not section.value[0].description:
+                obj.docstring.parsed.remove(section)  # a bare type would show as an unfinished sentence
+
+
+def link_to_settings(obj):
+    """Send readers to the settings' page, and show each default's value in place of its name."""
+    parameters = inspect.signature(getattr(gensim_glove, obj.name)).parameters
+    for parameter in obj.parameters:
+        if parameter.name in SETTINGS:
+            parameter.default = repr(parameters[parameter.name].default)
+    link = "Keywords that are not listed here are [settings](settings.md).\n\n"
+    text = obj.docstring.value.replace("{settings}\n", "")
+    obj.docstring.value = text.replace("Parameters\n---", f"{link}Parameters\n---")
+
+
+def regrouped(parameters):
+    """Griffe gives all the names of one entry the first one's type and default. The signature has the defaults."""
+    for description, (first, *others) in itertools.groupby(parameters, key=lambda parameter: parameter.description):
+        names = ", ".join(parameter.name for parameter in (first, *others))
+        yield griffe.DocstringParameter(names, description=description, annotation=None if others else first.annotation)

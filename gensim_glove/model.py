@@ -94,10 +94,10 @@ class Glove(SaveLoad, Word2VecLeftovers):
         LF, CRLF and CR all end a line; blank lines and byte-order marks change nothing. Tokens are strings, digits or
         not, split as `str.split` splits them. That includes no-break and ideographic spaces, which Stanford's programs
         leave inside tokens.
-    vector_size : int, default 100, or the size of `pretrained`
-        Dimensions of a vector.
-    min_count : int, default 5, or 1 with a `dictionary`
-        Drop words rarer than this.
+    vector_size : int, optional
+        Dimensions of a vector: by default 100, or those of `pretrained`.
+    min_count : int, optional
+        Drop words rarer than this: by default 5, or 1 with a `dictionary`.
     dictionary : gensim.corpora.Dictionary, optional
         The words to keep, and the meaning of the ids in bags of words. Counts come from the corpus, and words that it
         lacks are left out. Rows are in order of frequency, not of the dictionary's ids.
@@ -445,6 +445,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         Returns
         -------
         tokens, documents : int
+            How many were read.
 
         Examples
         --------

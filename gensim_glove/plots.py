@@ -1,4 +1,4 @@
-"""The public name of the plots, which need the `plot` extra."""
+"""The plots, which need the `plot` extra. Each returns the Matplotlib `Axes` that it drew on."""
 
 from .evaluation.plots import plot_loss, plot_quality, plot_words
 

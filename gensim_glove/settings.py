@@ -332,8 +332,8 @@ _DETAILS = {
         corpus of sets is counted in this way without being told.
     """,
     "max_vocab_size": """
-        As in Word2Vec. It bounds the tally of distinct words, which takes about 150 bytes for each and which
-        `memory_limit` does not cover.
+        This is Word2Vec's pruning. It bounds the tally of distinct words, which takes about 150 bytes for each and
+        which `memory_limit` does not cover.
     """,
     "encoding": "A wrong byte is an error that names the file and the line.",
     "column": """

@@ -103,7 +103,7 @@ class Counts:
 
     @property
     def neighbours(self) -> "Counts | None":
-        """If counted for `word_order`: how often common words come directly before ("the _") and after ("_ the")."""
+        """If counted for `word_order`: how often common words come directly before (`the _`) and after (`_ the`)."""
         if self._neighbours is None:
             return None
         return Counts(self.words, self._neighbours, False, Origin({}, 0, 0), neighbour_keys(list(self.words)))
@@ -153,6 +153,7 @@ class Counts:
         Parameters
         ----------
         path : path
+            Any file there is replaced.
 
         Examples
         --------
@@ -170,6 +171,7 @@ class Counts:
         Parameters
         ----------
         path : path
+            It stays open while the counts are in use.
 
         Returns
         -------

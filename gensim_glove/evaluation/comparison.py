@@ -145,8 +145,8 @@ def compare(
         "svd".
     vector_size, min_count, seed : int
         Settings that all systems share.
-    workers : int, default all cores
-        Threads for each system.
+    workers : int, optional
+        Threads for each system; by default, one for each core.
     encoding, column, lowercase, tokenize
         As for `Glove`. The corpus is read once, and all systems get the same tokens, integers as their digits.
     ordered : bool

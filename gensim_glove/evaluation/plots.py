@@ -36,6 +36,7 @@ def plot_loss(model: Glove, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     model : Glove
+        A trained one.
     ax : Axes, optional
         Where to draw; by default, on a new figure.
 
@@ -105,6 +106,7 @@ def plot_words(
     Parameters
     ----------
     wv : KeyedVectors
+        Any vectors, such as `model.wv`.
     words : list of str or int, optional
         Those in other scripts need a font that has them; any installed one is found.
     pairs : list of pairs of words, optional

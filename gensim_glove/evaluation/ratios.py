@@ -23,8 +23,8 @@ class Ratios(Table):
 
     Parameters
     ----------
-    words : tuple of two str
-    probes : tuple of str
+    words, probes : tuple
+        As they were given.
     probabilities : ndarray of shape (2, len(probes))
         `probabilities[n, k]` is P(probes[k] | words[n]).
 
@@ -74,7 +74,9 @@ def probability_ratios(
     source : token lists, path, Glove or Counts
         A corpus, which is counted as in the paper; or a model or counts whose matrix was not subsampled.
     words : two str or int
+        The words to tell apart.
     probes : list of str or int
+        The words to look for near them.
     **settings
         How to count a corpus, such as `window`. `min_count` is 1 unless it is given.
 

@@ -90,6 +90,7 @@ def write_vocab(words: Mapping[Token, int], path: PathLike) -> None:
     words : mapping
         Each word's count, such as `counts.words`.
     path : path
+        Any file there is replaced.
 
     Returns
     -------
@@ -119,6 +120,7 @@ def read_cooccurrence(path: PathLike, vocab: PathLike) -> Counts:
     Parameters
     ----------
     path : path or URL
+        The binary file.
     vocab : path or URL
         The `vocab.txt` that it was counted with.
 
@@ -147,7 +149,9 @@ def write_cooccurrence(counts: Counts, path: PathLike) -> None:
     Parameters
     ----------
     counts : Counts
+        Such as `model.counts`.
     path : path
+        Any file there is replaced.
 
     Returns
     -------
@@ -170,6 +174,7 @@ def save_counts(counts: Counts, path: PathLike, vocab: PathLike) -> None:
     Parameters
     ----------
     counts : Counts
+        Such as `model.counts`.
     path, vocab : path
         Where the records and the vocabulary go.
 
@@ -195,6 +200,7 @@ def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> Glove:
     Parameters
     ----------
     path : path or URL
+        The binary file.
     vocab : path or URL
         Its `vocab.txt`.
     **settings
@@ -228,6 +234,7 @@ def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
     Parameters
     ----------
     model : Glove
+        A trained one.
     path, vocab : path
         Where the parameters and the vocabulary go.
 
@@ -255,7 +262,9 @@ def write_parameters(model: Glove, path: PathLike) -> None:
     Parameters
     ----------
     model : Glove
+        A trained one.
     path : path
+        Any file there is replaced.
 
     Returns
     -------
