@@ -341,6 +341,8 @@ _DETAILS = {
         Missing and empty cells are skipped, and the log counts them. Set `model.column = None` before training further
         on plain text or token lists.
 
+        A file that is known as a table is refused without `column`. If only its name misleads, end that with `.txt`.
+
         - Parquet is known by `.parquet` or by its first bytes. It cannot come from standard input.
         - JSON Lines is known by `.jsonl`, `.ndjson`, `.json` or an object on the first line. An absent key, `null` and
           `NaN` are missing. A file that is one JSON array is refused.
