@@ -18,6 +18,7 @@ import matplotlib
 import picture
 import pytest
 from gensim.test.utils import datapath
+from threadpoolctl import threadpool_limits
 
 from gensim_glove import save_vectors
 from gensim_glove.cli import main
@@ -40,6 +41,14 @@ EXAMPLE = re.compile(
 ONLY_IF_INSTALLED = ("torch", "spacy")  # too large for CI
 
 
+@pytest.fixture
+def one_blas_thread(monkeypatch):
+    """Beside other tests, more would spend their time waiting for each other."""
+    monkeypatch.setattr("gensim_glove.evaluation.comparison.available_cores", lambda: 1)
+    with threadpool_limits(1):
+        yield
+
+
 def run(example, namespace):
     """What an example prints."""
     code = example["code"]
@@ -54,6 +63,7 @@ def run(example, namespace):
     return printed.getvalue()
 
 
+@pytest.mark.usefixtures("one_blas_thread")
 @pytest.mark.parametrize("name", [name for name, page in PAGES.items() if EXAMPLE.search(page)])
 def test_examples_run(name):
     shutil.copy(datapath("lee_background.cor"), "corpus.txt")
@@ -78,6 +88,7 @@ def test_examples_run(name):
                 shutil.copy(image, ROOT / "docs/images")
 
 
+@pytest.mark.usefixtures("one_blas_thread")
 @pytest.mark.parametrize("name", RELEASED)
 def test_the_released_manuals_examples_run(name, lee_file, lee_model):
     stories = lee_file.read_text(encoding="utf-8").splitlines(keepends=True)[:80]
