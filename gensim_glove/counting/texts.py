@@ -99,8 +99,8 @@ def _count_text(
     place = Place(earlier.tokens if pooled else 0, recognition.words_then)
     plan = plan_counting(vocabulary.rows, keep, int(keep @ here), text.tally, text.is_bag, settings.counting)
     neighbours = None
-    if counts_neighbours(text, settings):  # first, since its index is the larger and its result the smaller
-        neighbours = _count_stripes(text, plan.for_neighbours(), place, resources)
+    if counts_neighbours(text, settings):  # first, since its result is the smaller
+        neighbours = _count_stripes(text, plan.for_neighbours(text.tally.tokens), place, resources)
     stripes = _count_stripes(text, plan, place, resources)
 
     waiting, waits = earlier.waiting, waits and plan.symmetric and recognition.new_share > 0
