@@ -83,13 +83,14 @@ def read_vocab(path: PathLike, unicode_errors: str = "strict") -> dict[str, int]
 
 
 def write_vocab(words: Mapping[Token, int], path: PathLike) -> None:
-    """Write a `vocab.txt`. Words that Stanford's programs would misread are refused.
+    """Write a `vocab.txt`. Words with ASCII whitespace or over 999 bytes are refused: Stanford's would misread them.
 
     Parameters
     ----------
     words : mapping
         Each word's count, such as `counts.words`.
     path : path
+        Any file there is replaced.
 
     Returns
     -------
@@ -109,9 +110,17 @@ def write_vocab(words: Mapping[Token, int], path: PathLike) -> None:
 def read_cooccurrence(path: PathLike, vocab: PathLike) -> Counts:
     """Read a `cooccurrence.bin`, shuffled or not. Records of the same pair add up.
 
+    It may be compressed, and is converted in memory. With a small vocabulary Stanford's `cooccur` doubles its first
+    record, which is read as written.
+
+    A file that is cut short is refused: its last words have no rows, many words have no records, or its symmetric
+    counts lack mirror images. One-sided counts show a cut only by the first two. To train on a matrix that was pruned
+    on purpose, give it to `Glove.from_cooccurrence`.
+
     Parameters
     ----------
     path : path or URL
+        The binary file.
     vocab : path or URL
         The `vocab.txt` that it was counted with.
 
@@ -140,7 +149,9 @@ def write_cooccurrence(counts: Counts, path: PathLike) -> None:
     Parameters
     ----------
     counts : Counts
+        Such as `model.counts`.
     path : path
+        Any file there is replaced.
 
     Returns
     -------
@@ -163,6 +174,7 @@ def save_counts(counts: Counts, path: PathLike, vocab: PathLike) -> None:
     Parameters
     ----------
     counts : Counts
+        Such as `model.counts`.
     path, vocab : path
         Where the records and the vocabulary go.
 
@@ -188,6 +200,7 @@ def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> Glove:
     Parameters
     ----------
     path : path or URL
+        The binary file.
     vocab : path or URL
         Its `vocab.txt`.
     **settings
@@ -221,6 +234,7 @@ def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
     Parameters
     ----------
     model : Glove
+        A trained one.
     path, vocab : path
         Where the parameters and the vocabulary go.
 
@@ -248,7 +262,9 @@ def write_parameters(model: Glove, path: PathLike) -> None:
     Parameters
     ----------
     model : Glove
+        A trained one.
     path : path
+        Any file there is replaced.
 
     Returns
     -------
