@@ -1103,7 +1103,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
     @contextlib.contextmanager
     def _open_checkpoint(self, job: Job) -> Iterator[Checkpoint]:
         assert self.checkpoint_dir is not None
-        with open_checkpoint(self.checkpoint_dir, self.train_count + self._abandoned_calls, job.identity) as checkpoint:
+        call = self.train_count + self._abandoned_calls
+        with open_checkpoint(self.checkpoint_dir, call, job.identity, job.update) as checkpoint:
             try:
                 yield checkpoint
             except BaseException:
@@ -1148,8 +1149,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         def record(losses: list[float], is_restored: bool = False) -> None:
             self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
             if len(losses) == job.schedule.epochs:
-                publish()
                 trainer.drop_cells()
+                publish()
                 self._finish(job, problem, is_restored)
                 self._backlog = job.pace.backlog
 

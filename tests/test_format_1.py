@@ -84,6 +84,19 @@ def test_checkpoints(name, caplog):
         Glove(corpus, epochs=4, checkpoint_dir=name, x_max=3, **settings)
 
 
+def test_a_checkpoint_of_text_that_is_now_read_in_other_pieces(caplog):
+    """The command of 0.1.0 turned raw text into lists of tokens, as this run had."""
+    shutil.copytree(DATA / "run", "run")
+    Path("loud.txt").write_text((DATA / "first.txt").read_text().upper().replace(" ", "  "))
+    settings = {"vector_size": 6, "epochs": 4, "checkpoint_dir": "run"}
+    with pytest.raises(ValueError, match="different corpus"):
+        Glove([*FIRST[1:], FIRST[1]], **settings)
+    with caplog.at_level("INFO"):
+        model = Glove(corpus_file="loud.txt", lowercase=True, **settings)
+    assert "after 2 epochs" in caplog.text
+    assert_as_then(model, "run")
+
+
 def test_a_model_without_side_files_is_a_plain_pickle():
     model = pickle.loads((DATA / "tuned.model").read_bytes())
     np.testing.assert_array_equal(model.wv.vectors, EXPECTED["tuned.model saved"])

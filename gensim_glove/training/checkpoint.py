@@ -13,6 +13,7 @@ import numpy as np
 from .._runtime.files import PathLike, expand, replacing
 from .._runtime.hashing import fingerprint
 from ..cooccurrence import Counts
+from ..counting import Update
 from ..projection import Projection
 from ..settings import ADDED_SINCE_FORMAT_1, SETTINGS, MachineSettings, Settings, names_of
 from ..weights import Weights
@@ -58,7 +59,7 @@ def is_format_1(folder: PathLike, call: int) -> bool:
 
 
 @contextlib.contextmanager
-def open_checkpoint(folder: PathLike, call: int, identity: Identity) -> Iterator["Checkpoint"]:
+def open_checkpoint(folder: PathLike, call: int, identity: Identity, update: Update) -> Iterator["Checkpoint"]:
     """Hold the folder for one run; refuse it if it is in use, or if it has another run's work for this `call`."""
     own = _folder_of(folder, call)
     own.mkdir(parents=True, exist_ok=True)
@@ -70,7 +71,12 @@ def open_checkpoint(folder: PathLike, call: int, identity: Identity) -> Iterator
         ) from None
     with lock:
         if any(own.glob("*.npz")):
-            _check_identity(_recorded_identity(folder, call), identity, folder)
+            recorded = _recorded_identity(folder, call)
+            if "format" not in recorded:
+                recorded = dict(ADDED_SINCE_FORMAT_1) | recorded
+                if _has_tally_of(update, own / "counts.npz"):
+                    recorded["corpus"] = identity["corpus"]
+            _check_identity(recorded, identity, folder)
         else:
             with replacing(own / "run.json") as draft:
                 draft.write_text(json.dumps({"format": FORMAT_VERSION} | identity, indent=1))
@@ -131,11 +137,17 @@ def _recorded_identity(folder: PathLike, call: int) -> Identity:
         return dict(json.loads(path.read_text())) if path.exists() else {}
 
 
+def _has_tally_of(update: Update, path: Path) -> bool:
+    """Format 1's hash of a corpus depends on the pieces it was read in, so its words' frequencies must stand in."""
+    if not path.exists():
+        return False
+    counts = Counts.load(path)
+    return counts.words == update.words.word_counts() and counts.origin.tokens == update.tokens
+
+
 def _check_identity(recorded: Identity, identity: Identity, folder: PathLike) -> None:
     if recorded.get("format", 1) > FORMAT_VERSION:
         raise ValueError(f"the checkpoint in {folder} has format {recorded['format']}; upgrade gensim_glove to use it")
-    if "format" not in recorded:
-        recorded = dict(ADDED_SINCE_FORMAT_1) | recorded
     if different := [name for name, value in identity.items() if recorded.get(name) != value]:
         raise ValueError(
             f"the checkpoint in {folder} is from a run with a different {', '.join(different)}; "
