@@ -979,7 +979,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
     def _show(self, rows: np.ndarray) -> None:
         """Renew the marked rows of `wv`."""
         if rows.any():
-            self.wv.vectors = projection.renewed(self.wv.vectors, rows, self._require_weights(), self._projection)
+            weights, threads = self._require_weights(), self._resources.threads
+            self.wv.vectors = projection.renewed(self.wv.vectors, rows, weights, self._projection, threads)
             self._note_changed(rows)
 
     def _note_changed(self, rows: np.ndarray) -> None:

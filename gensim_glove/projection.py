@@ -9,7 +9,7 @@ from typing import Self, TypeGuard
 import numpy as np
 from gensim.models import KeyedVectors
 
-from ._runtime.rows import blocks, lengths, one_blas_thread
+from ._runtime.rows import blocks, for_blocks, lengths, one_blas_thread
 from .weights import Weights
 
 _ROUNDING = 1e-5  # matrix products round differently from one machine to the next
@@ -47,20 +47,26 @@ class Projection:
         return np.linalg.solve(self.matrix.T.astype(np.float64), linear_part.T).T
 
 
-def renewed(vectors: np.ndarray, rows: np.ndarray, weights: Weights, projection: Projection | None) -> np.ndarray:
+def renewed(
+    vectors: np.ndarray, rows: np.ndarray, weights: Weights, projection: Projection | None, threads: int
+) -> np.ndarray:
     """A copy of `vectors` that shows `weights` in the marked `rows`, which may be new. No bit of the others changes."""
     result = np.empty((weights.words, weights.vector_size), np.float32)
-    result[: len(vectors)] = vectors
+
+    def renew(block: slice) -> None:
+        result[block][: len(vectors[block])] = vectors[block]
+        if rows[block].any():
+            np.copyto(result[block], _shown(weights, projection, block), where=rows[block, None])
+
     with one_blas_thread():
-        for block in blocks(weights.words):
-            if rows[block].any():
-                np.copyto(result[block], _shown(weights, projection, block), where=rows[block, None])
+        for_blocks(renew, weights.words, threads)
     return result
 
 
-def show_all(weights: Weights, projection: Projection | None) -> np.ndarray:
+def show_all(weights: Weights, projection: Projection | None, threads: int = 1) -> np.ndarray:
     """The vectors of all words."""
-    return renewed(np.empty((0, weights.vector_size), np.float32), np.ones(weights.words, bool), weights, projection)
+    nothing = np.empty((0, weights.vector_size), np.float32)
+    return renewed(nothing, np.ones(weights.words, bool), weights, projection, threads)
 
 
 def has_extra(projection: Projection | None) -> TypeGuard[Projection]:

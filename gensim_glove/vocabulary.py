@@ -4,7 +4,6 @@ import logging
 from collections.abc import Collection, Iterable, KeysView, Mapping, Set
 from dataclasses import dataclass
 from itertools import repeat
-from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -105,13 +104,13 @@ def select_words(
     if settings.max_final_vocab and len(tally) > settings.max_final_vocab:
         floor = max(floor, sorted(tally.values(), reverse=True)[settings.max_final_vocab] + 1)
     if trim_rule is None:
-        kept = [(word, count) for word, count in tally.items() if count >= floor]
+        kept = {word: count for word, count in tally.items() if count >= floor}
     else:
-        kept = [(word, count) for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)]
+        kept = {word: count for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)}
     if settings.sorted_vocab:
-        kept = sorted(kept, key=itemgetter(1))[::-1]
+        kept = {word: kept[word] for word in reversed(sorted(kept, key=kept.__getitem__))}
     logger.info("effective_min_count=%i retains %i of %i unique words", floor, len(kept), len(tally))
-    return Selection(dict(kept), floor)
+    return Selection(kept, floor)
 
 
 def check_selection(selection: Selection, tally: Mapping[Token, int]) -> None:

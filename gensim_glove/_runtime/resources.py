@@ -20,8 +20,8 @@ class Resources:
     """Divides a memory limit between threads, the text being counted and a cache of stored values."""
 
     def __init__(self) -> None:
-        """Call `configure` before use."""
-        self._cache = Cache()
+        """Call `configure` before storing anything."""
+        self.threads, self._cache = 1, Cache()
         self._shared_stores: weakref.WeakValueDictionary[Hashable, SpillStore] = weakref.WeakValueDictionary()
 
     def configure(self, workers: int, limit: int | None, scratch_dir: PathLike | None, reserved: int = 0) -> Self:

@@ -46,7 +46,7 @@ def finish(fitted: Fitted, settings: FinishingSettings, resources: Resources) ->
             linear = flattening.flattening(weights, settings.flattening, resources.threads)
         if not (settings.spelling or settings.word_order):
             return linear
-        plain = show_all(weights, linear)
+        plain = show_all(weights, linear, resources.threads)
         extra = _extra(plain, fitted, settings, resources.threads_holding(2 * plain.nbytes))
     if extra is None:
         return linear
