@@ -36,8 +36,8 @@ from ..step import MAX_GAIN, NORM_SCALE, TINY
 #: Up to so many groups of one word share its step, so that their roots and divisions need not wait for each other.
 RUN = 4
 
-_AHEAD = 2  # groups between the fetching of a context and its use
-_RING = 8  # groups whose contexts' addresses are at hand
+_AHEAD = 4  # groups between the fetching of a context and its use
+_RING = RUN + _AHEAD  # groups whose contexts' addresses are at hand
 _GROUP_BYTES = GROUP.itemsize
 _TARGETS, _WEIGHTS = 1 + LANES, 1 + 2 * LANES  # offsets in a group
 _G, _STEP, _KEPT, _FACTORS = range(0, 4 * LANES, LANES)  # offsets of what a group's contexts are stepped by
