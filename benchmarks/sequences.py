@@ -1,7 +1,6 @@
 """Graphs and baskets, beside skip-gram: node classification, link prediction and the next item in a basket.
 
 DATA has NAME-edges.tsv and NAME-labels.tsv for each graph, and NAME-baskets.txt with a basket a line, oldest first.
-docs/graphs.md describes the tasks.
 """
 
 import argparse
