@@ -1,6 +1,6 @@
 """Suiting the recipe to the size and the noise of the counts.
 
-The recipe was made for text, whose counts are mostly small and sparse, and for which nothing here changes it. A few
+The recipe was made for text, whose counts are mostly small and sparse, and for which only the passes change. A few
 hundred products or codes give counts that are large and exact, and patterns that text's shrinkage would erase.
 """
 
