@@ -13,9 +13,10 @@ _MAX_LONE_SHARE = 0.25
 _FEW_WORDS = 50
 
 
-def check_complete(matrix: csr_matrix, frequencies: np.ndarray) -> None:
+def check_complete(matrix: csr_matrix, frequencies: np.ndarray, is_symmetric: bool) -> None:
     """Raise ValueError if records are evidently missing from the counts of words with these frequencies."""
-    mirrored = matrix.multiply(matrix.T.astype(bool)).tocsr()  # the cells (i, j) for which there is a (j, i)
+    # The cells (i, j) for which there is a (j, i).
+    mirrored = matrix if is_symmetric else matrix.multiply(matrix.T.astype(bool)).tocsr()
     unmirrored = matrix.nnz - mirrored.nnz
     totals = np.ravel(matrix.sum(axis=0)) + np.ravel(matrix.sum(axis=1))
     words, unrecorded = len(totals), np.count_nonzero(totals == 0)

@@ -139,7 +139,7 @@ def read_cooccurrence(path: PathLike, vocab: PathLike) -> Counts:
     with unpacked(path) as content:
         matrix = _matrix_in(content, len(words))
         counts = Counts.from_matrix(matrix, list(words), list(words.values()))
-        check_complete(matrix, np.array(list(words.values()), np.float64))
+        check_complete(matrix, np.array(list(words.values()), np.float64), counts.symmetric)
     return counts
 
 
