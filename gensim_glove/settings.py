@@ -319,7 +319,7 @@ _DETAILS = {
     """,
     "adaptive": """
         It matters for a few hundred products or codes, whose counts are large and dense, and for a matrix in another
-        unit. On ordinary text it changes nothing.
+        unit. On ordinary text it only shortens the epochs of a large corpus.
     """,
     "word_order": """
         It tells nouns from verbs, which helps tagging. 0 switches it off. Where the data show that order means nothing,
