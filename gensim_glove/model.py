@@ -1150,8 +1150,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         def record(losses: list[float], is_restored: bool = False) -> None:
             self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
             if len(losses) == job.schedule.epochs:
+                publish()  # first, since the CPU needs the cells if a GPU fails to hand the weights over
                 trainer.drop_cells()
-                publish()
                 self._finish(job, problem, is_restored)
                 self._backlog = job.pace.backlog
 
