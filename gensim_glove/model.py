@@ -1134,8 +1134,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         trainer = open_trainer(problem, job, self._require_weights().vector_size)
         self._backlog = replace(self._backlog, passes_owed=None)  # so that, if this call fails, the next fits all
 
-        def publish() -> None:
-            self._set_weights(trainer.unload(self._require_weights()))
+        def publish(is_last: bool = False) -> None:
+            self._set_weights(trainer.unload(self._require_weights(), is_last))
 
         def notify(hook: str) -> None:
             if callbacks:
@@ -1150,8 +1150,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         def record(losses: list[float], is_restored: bool = False) -> None:
             self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
             if len(losses) == job.schedule.epochs:
-                publish()  # first, since the CPU needs the cells if a GPU fails to hand the weights over
-                trainer.drop_cells()
+                publish(is_last=True)
                 self._finish(job, problem, is_restored)
                 self._backlog = job.pace.backlog
 

@@ -35,13 +35,10 @@ class Idle:
     def load(self, weights: Weights, locks: np.ndarray) -> None:
         pass
 
-    def unload(self, before: Weights) -> Weights:
+    def unload(self, before: Weights, is_last: bool = False) -> Weights:
         return before
 
     def run_epoch(self, epoch: int) -> None:
-        pass
-
-    def drop_cells(self) -> None:
         pass
 
     def close(self) -> None:
@@ -79,11 +76,17 @@ class Trainer:
         self._backend.load(layout.to_table(weights, step_scales, problem.frozen), layout.anchor_table(weights))
         self._is_anchored, self._has_progress = weights.anchors is not None, False
 
-    def unload(self, before: Weights) -> Weights:
-        """The weights as they are now: `before` itself if they have not moved since it was loaded or unloaded."""
-        if not self._has_progress:
+    def unload(self, before: Weights, is_last: bool = False) -> Weights:
+        """The weights as they are now: `before` itself if they have not moved since it was loaded or unloaded.
+
+        After the last epoch the cells make room, but not before the table is here: the CPU needs them if a GPU fails.
+        """
+        table = self._backend.table() if self._has_progress else None
+        if is_last:
+            self._problem.cells.tiles.clear()
+        if table is None:
             return before
-        weights = self._problem.cells.layout.from_table(self._backend.table(), before, self._problem.frozen)
+        weights = self._problem.cells.layout.from_table(table, before, self._problem.frozen)
         self._has_progress = False
         return weights
 
@@ -108,10 +111,6 @@ class Trainer:
         self._bar.set_postfix_str(f"loss {loss:.4f}")
         logger.log(self._log_level, "EPOCH %i: loss %.5f, %.1fs, %.0f cells/s", epoch, loss, seconds, visited / seconds)
         return loss
-
-    def drop_cells(self) -> None:
-        """After the last epoch, make room for the finish."""
-        self._problem.cells.tiles.clear()
 
     def close(self) -> None:
         """Release the backend."""
