@@ -67,7 +67,8 @@ def similar(options: Namespace, settings: Settings) -> None:
     if options.topn < 1:
         raise ValueError(f"--topn must be at least 1, got {options.topn}")
     wv = open_vectors(options.vectors, options.vocab, options.member, options.limit, options.unicode_errors)
-    integers = {str(key): key for key in wv.index_to_key if str(key) not in wv.key_to_index}
+    are_known = all(word in wv.key_to_index for word in options.words + options.minus)
+    integers = {} if are_known else {str(key): key for key in wv.index_to_key if str(key) not in wv.key_to_index}
     words, minus = ([integers.get(word, word) for word in typed] for typed in (options.words, options.minus))
     require_vectors(words + minus, wv)
     for word, cosine in wv.most_similar(words, minus, topn=options.topn):

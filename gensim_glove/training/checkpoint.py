@@ -74,7 +74,7 @@ def open_checkpoint(folder: PathLike, call: int, identity: Identity, update: Upd
             recorded = _recorded_identity(folder, call)
             if "format" not in recorded:
                 recorded = dict(ADDED_SINCE_FORMAT_1) | recorded
-                if _has_tally_of(update, own / "counts.npz"):
+                if recorded.get("corpus") != identity["corpus"] and _has_tally_of(update, own / "counts.npz"):
                     recorded["corpus"] = identity["corpus"]
             _check_identity(recorded, identity, folder)
         else:
