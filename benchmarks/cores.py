@@ -75,6 +75,9 @@ class Done:
     task: Task
     value: Any
 
+    def done(self) -> bool:
+        return False  # so that the caller goes on submitting, as it would while the task ran
+
     def result(self) -> Any:
         self.recorder.note(("wait", self.task))
         return self.value

@@ -390,9 +390,12 @@ class Glove(SaveLoad, Word2VecLeftovers):
         ['tea', 'with', 'milk']
         """
         self._check_update(update)
-        totals = self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
+        self._scanned = text = self._read(corpus_iterable, corpus_file, trim_rule)
+        needs_rare_words = update or keep_raw_vocab or overrides
+        floor = 1 if needs_rare_words else self._settings().vocabulary.min_count
+        self.raw_vocab = vocabulary.candidates(text.tally, floor, trim_rule)
         self.prepare_vocab(update, keep_raw_vocab, trim_rule, **overrides)
-        self.corpus_total_words, self.corpus_count = totals
+        self.corpus_total_words, self.corpus_count = text.tally.tokens, text.tally.documents
         self.add_lifecycle_event("build_vocab", update=update, trim_rule=str(trim_rule))
 
     def build_vocab_from_freq(
@@ -453,7 +456,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         (4, 2)
         """
         self._scanned = text = self._read(corpus_iterable, corpus_file, trim_rule)
-        self.raw_vocab = text.tally.counts
+        self.raw_vocab = text.tally.counts()
         return text.tally.tokens, text.tally.documents
 
     def prepare_vocab(

@@ -1,6 +1,7 @@
 """Stage 2: a tally of words -> the words that get rows, by Word2Vec's rules."""
 
 import logging
+import operator
 from collections.abc import Collection, Iterable, KeysView, Mapping, Set
 from dataclasses import dataclass
 from itertools import repeat
@@ -12,6 +13,7 @@ from gensim.utils import keep_vocab_item
 
 from .corpus import TrimRule, WordsById
 from .corpus.bags import words_by_id
+from .corpus.tally import Tally
 from .corpus.tokens import Token, is_integer_type, plain_token
 from .settings import CountingSettings, VocabularySettings
 
@@ -40,7 +42,8 @@ class Vocabulary:
     @classmethod
     def from_counts(cls, counts: Mapping[Token, int]) -> Self:
         """Rows in the order of `counts`."""
-        return cls(list(counts), np.array(list(counts.values()), np.int64), {word: n for n, word in enumerate(counts)})
+        rows = dict(zip(counts, range(len(counts)), strict=True))
+        return cls(list(counts), np.fromiter(counts.values(), np.int64, len(counts)), rows)
 
     @classmethod
     def of(cls, wv: KeyedVectors) -> Self:
@@ -93,6 +96,12 @@ def default_min_count(min_count: int | None, dictionary: WordsById | None) -> in
     return VocabularySettings.min_count if dictionary is None else 1
 
 
+def candidates(tally: Tally, min_count: int, trim_rule: TrimRule | None) -> dict[Token, int]:
+    """The counts that `select_words` and `check_selection` need. Most words are too rare to be worth a string."""
+    is_enough = trim_rule is None and (tally.totals >= min_count).any()
+    return tally.counts(at_least=min_count if is_enough else 1)
+
+
 def select_words(
     tally: Mapping[Token, int], settings: VocabularySettings, dictionary: WordsById | None, trim_rule: TrimRule | None
 ) -> Selection:
@@ -108,8 +117,8 @@ def select_words(
     else:
         kept = {word: count for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)}
     if settings.sorted_vocab:
-        kept = {word: kept[word] for word in reversed(sorted(kept, key=kept.__getitem__))}
-    logger.info("effective_min_count=%i retains %i of %i unique words", floor, len(kept), len(tally))
+        kept = dict(reversed(sorted(kept.items(), key=operator.itemgetter(1))))
+    logger.info("effective_min_count=%i retains %i unique words", floor, len(kept))
     return Selection(kept, floor)
 
 
@@ -139,7 +148,7 @@ def report_selection(selection: Selection, tally: Mapping[Token, int], settings:
         "retain_total": int(counts.sum()),
         "num_retained_words": len(counts),
         "downsample_unique": int(np.count_nonzero(keep < 1)),
-        "downsample_total": int(keep @ counts),
+        "downsample_total": kept_tokens(keep, counts),
     }
 
 
@@ -151,6 +160,11 @@ def keep_chances(counts: np.ndarray, settings: CountingSettings) -> np.ndarray:
     if settings.adaptive:
         threshold = max(threshold, _SAMPLE_ABOVE_MEDIAN * np.median(counts[counts > 0]))
     return np.asarray(np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1))))
+
+
+def kept_tokens(keep: np.ndarray, counts: np.ndarray) -> int:
+    """How many tokens should survive subsampling."""
+    return int((keep * counts).sum())  # BLAS would wake its threads, which then spin for a tenth of a second
 
 
 def checked_keys(keys: Iterable[object]) -> list[Token]:

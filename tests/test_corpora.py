@@ -14,7 +14,7 @@ from gensim.models import word2vec
 from gensim.test.utils import common_texts, datapath
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import chunks_of
+from reading import documents_of, text_of
 
 from gensim_glove import Glove
 from gensim_glove.corpus import blocks
@@ -122,7 +122,7 @@ def test_odd_tokens_are_ordinary_words():
     ],
 )
 def test_files_as_people_save_them(lee_file, lee_model, name, change, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 50_001)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 50_001)
     Path(name).write_bytes(change(lee_file.read_bytes()))
     counts = counted(corpus_file=name, min_count=5)
     assert_same_counts(counts, lee_model)
@@ -143,7 +143,7 @@ def test_tokeniser_agrees_with_str_split(text, block):
     Path("text.txt").write_text(text, encoding="utf-8")
     lines = [line.split() for line in text.split("\n") if line.split()]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_CHARACTERS", block)
+        patch.setattr(blocks, "BLOCK_BYTES", block)
         model = Glove()
         assert model.scan_vocab(corpus_file="text.txt") == (sum(map(len, lines)), len(lines))
     assert model.raw_vocab == Counter(text.split())
@@ -202,26 +202,23 @@ def test_a_damaged_shard_is_named(lee_file, name, change, message):
 @given(
     st.text("ab é中😀\n\r\t\xa0\u3000\ufeff", max_size=60), st.integers(1, 12), st.sampled_from(["utf-8", "gb18030"])
 )
-def test_files_are_cut_into_the_chunks_that_checkpoints_hash(text, size, encoding):
+def test_a_text_is_the_same_wherever_it_is_cut(text, size, encoding):
+    """A plain file in UTF-8 is read in parts, and the others as streams."""
+    lines = [line.split() for line in text.replace("\ufeff", " ").splitlines() if line.split()]
     Path("text.txt").write_bytes(text.encode(encoding))
-    expected, rest = [], ""
-    with open("text.txt", encoding=encoding) as file:
-        while more := file.read(size):
-            rest += more.replace("\ufeff", " ")
-            if len(rest) >= size:
-                cut = len(rest.rstrip()) - len((rest.split() or [""])[-1])
-                expected, rest = [*expected, rest[:cut]], rest[cut:]
-    expected = [
-        (part.split(), sum(bool(line.split()) for line in part.split("\n")[:-1])) for part in [*expected, rest + "\n"]
-    ]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_CHARACTERS", size)
-        chunks = chunks_of(corpus_file="text.txt", encoding=encoding)
-    assert [(chunk.words.take(chunk.ids[chunk.ids >= 0]).tolist(), chunk.documents) for chunk in chunks] == expected
+    Path("text.gz").write_bytes(gzip.compress(text.encode(encoding)))
+    expected = text_of(lines)
+    for name in "text.txt", "text.gz":
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(blocks, "BLOCK_BYTES", size)
+            found = text_of(corpus_file=name, encoding=encoding)
+            assert documents_of(corpus_file=name, encoding=encoding) == lines
+        assert (found.digest, found.signature.whole) == (expected.digest, expected.signature.whole)
+        assert list(found.tally.counts().items()) == list(expected.tally.counts().items())
 
 
 def test_a_wrong_byte_is_placed_across_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 7)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 7)
     Path("text.txt").write_bytes("é b\r\n\r".encode() * 20 + b"caf\x81")
     for encoding in "utf-8", "cp1252":
         with pytest.raises(ValueError, match="line 41: byte 0x81"):

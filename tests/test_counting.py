@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gensim_glove import Counts, Glove, count_cooccurrence, probability_ratios
 from gensim_glove._runtime.resources import Resources
 from gensim_glove.corpus import documents
-from gensim_glove.counting import plan, segments, texts
+from gensim_glove.counting import index, plan, segments, texts
 
 corpora = st.lists(st.lists(st.sampled_from("abcdefghijklmnopqrst"), max_size=40), max_size=8).map(
     lambda corpus: [*corpus, ["a", "b", "a", "b"]]
@@ -17,14 +17,17 @@ corpora = st.lists(st.lists(st.sampled_from("abcdefghijklmnopqrst"), max_size=40
 
 
 def cut_small(patch, tokens):
-    """Make chunks and segments end in the middle of documents."""
+    """Make chunks, segments and threads' shares end in the middle of documents."""
     configure = Resources.configure
 
     def configure_small(self, *arguments, **keywords):
         configure(self, *arguments, **keywords).segment_tokens = 2 * tokens
+        self.threads = 3
         return self
 
     patch.setattr(documents, "CHUNK_TOKENS", tokens)
+    patch.setattr(index, "_LEAST_SHARE", 1)
+    patch.setattr(index, "PASSAGE", 15)
     patch.setattr(Resources, "configure", configure_small)
 
 
@@ -77,6 +80,7 @@ def test_repeats_in_a_passage_are_discounted(corpus, window, symmetric, passage,
 def test_subsampled_counts_do_not_depend_on_the_cuts(lee, monkeypatch):
     whole = counted(lee)
     cut_small(monkeypatch, 3001)
+    monkeypatch.setattr(index, "PASSAGE", segments.PASSAGE)
     assert_same_counts(counted(lee, workers=1), whole)
     assert (whole.matrix != whole.matrix.T).nnz == 0
 

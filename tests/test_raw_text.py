@@ -44,7 +44,7 @@ def test_the_built_in_rules_are_pythons_and_gensims(text, lowercase, tokenize, b
     Path("raw.txt").write_bytes(text.encode())
     rules = {"lowercase": lowercase, "tokenize": tokenize}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_CHARACTERS", block)
+        patch.setattr(blocks, "BLOCK_BYTES", block)
         assert documents_of(corpus_file="raw.txt", **rules) == by_python(re.split("[\r\n]", text), **rules)
     assert documents_of({"text": [text, text]}, column="text", **rules) == by_python([text, text], **rules)
 
@@ -68,7 +68,7 @@ def test_iterables_of_strings(wrap, tokenize):
 
 
 def test_a_function_gets_each_line_whole(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 4)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 4)
     Path("raw.txt").write_bytes("\ufeffNew York|\xa0LA\r\n\r\n我爱你".encode())
     assert documents_of(corpus_file="raw.txt", tokenize=lambda line: line.split("|")) == [
         ["New York", "\xa0LA"],
@@ -83,7 +83,7 @@ def test_token_lists_are_lowered_but_not_split():
     lists, lowered = [["New York", "İ", 7, "new york"], [], ["ΟΔΟΣ"]], [["new york", "i̇", 7, "new york"], [], ["οδος"]]
     assert documents_of(lists, lowercase=True, tokenize=True) == lowered
     found, expected = text_of(iter(lists), lowercase=True), text_of(lowered)
-    assert (found.signature.whole, found.tally.counts) == (expected.signature.whole, expected.tally.counts)
+    assert (found.signature.whole, found.tally.counts()) == (expected.signature.whole, expected.tally.counts())
     dictionary = Dictionary(TOKENS)
     bags = list(map(dictionary.doc2bow, TOKENS))
     assert_same_counts(counted(bags, dictionary=dictionary, lowercase=True), counted(bags, dictionary=dictionary))

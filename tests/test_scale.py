@@ -184,7 +184,7 @@ def test_a_cluster_adds_shards_like_one_machine(shards, client):
 
 @pytest.mark.parametrize("whose", ["the user's", "the worker's own"])
 def test_workers_keep_to_a_memory_limit_and_use_the_scratch_folder(shards, client, whose, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 5000)
     expected, folders, write = counted(corpus_file=shards), set(), tempfile.TemporaryFile
 
     def spying(dir, **options):

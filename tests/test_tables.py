@@ -65,7 +65,7 @@ CONTAINERS = [
 @pytest.mark.parametrize("container", CONTAINERS)
 @pytest.mark.parametrize("kind", ["text", "strings", "integers"])
 def test_every_container_gives_the_same_text(lee, container, kind, monkeypatch, caplog):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 3001)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 3001)
     expected = [document[:12] for document in lee[:150]]
     if kind == "integers":
         expected = [[len(token) - 3 for token in document] for document in expected]
@@ -78,7 +78,7 @@ def test_every_container_gives_the_same_text(lee, container, kind, monkeypatch, 
     table = pd.DataFrame({"label": 1.5, "text": [None, *cells[:9], None, *cells[9:]], "after": "x"})
     settings = container(table) | {"column": "text", "lowercase": True, "tokenize": True}
     text, plain = text_of(**settings), text_of(expected)
-    assert list(text.tally.counts.items()) == list(plain.tally.counts.items())
+    assert list(text.tally.counts().items()) == list(plain.tally.counts().items())
     assert np.array_equal(text.signature.documents, plain.signature.documents)
     assert len(text.stored_chunks) > 1 and "skipped 2 missing" in caplog.text
 
@@ -102,7 +102,7 @@ def test_any_csv_that_python_writes(rows, delimiter, block):
     csv.writer(content := io.StringIO(), delimiter=delimiter).writerows([("x", "text"), *rows])
     Path("t.csv").write_bytes(content.getvalue().encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_CHARACTERS", block)
+        patch.setattr(blocks, "BLOCK_BYTES", block)
         assert documents_of(corpus_file="t.csv", column="text") == [text.split() for _, text in rows if text.split()]
 
 
@@ -138,7 +138,7 @@ def test_arrows_types(cells):
 
 
 def test_one_large_row_group_comes_in_small_chunks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 10_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 10_000)
     pq.write_table(pa.table({"text": ["word " * 100] * 1000}), "t.parquet")
     assert max(chunk.tokens for chunk in chunks_of(corpus_file="t.parquet", column="text")) <= 2000
 
@@ -183,7 +183,7 @@ def test_tables_are_known_by_content_too():
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_bad_tables(name, content, message, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 40)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 40)
     monkeypatch.setattr(blocks, "MAX_ROW_BYTES", 500)
     Path(name).write_bytes(content)
     with pytest.raises((TypeError, ValueError), match=message):
@@ -211,4 +211,4 @@ def test_the_benchmarks_files_hold_one_text(lee):
     Path("corpus.txt").write_text("\n".join(map(" ".join, lee[:5])))
     readers.write_inputs(Path("corpus.txt"))
     texts = [text_of(corpus_file=name, **settings) for name, settings in readers.FILES.items()]
-    assert len({tuple(text.tally.counts.values()) for text in texts}) == 1
+    assert len({tuple(text.tally.counts().values()) for text in texts}) == 1

@@ -95,6 +95,17 @@ def test_short_documents_that_recur_by_chance_all_count():
     assert_close_counts(model, counted(baskets, sample=0))
 
 
+def test_documents_of_one_length_that_end_alike_are_not_taken_for_each_other():
+    footer = list(range(50, 120))
+    first, second = (
+        [body + footer for body in np.random.default_rng(n).integers(50, size=(40, 30)).tolist()] for n in (0, 1)
+    )
+    model = Glove(first, epochs=1, min_count=1, sample=0)
+    before = model.cooccurrence.sum()
+    model.train(second)
+    assert model.cooccurrence.sum() == pytest.approx(2 * before)
+
+
 def test_old_text_is_counted_for_new_words_only(lee):
     model = Glove(lee[:40], vector_size=8, epochs=1, window=1, sample=0)
     known, before = len(model.wv), model.cooccurrence

@@ -1,19 +1,32 @@
 """A hash table that numbers 64-bit keys, an array at a time and without the interpreter's lock."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .compiling import compiled
 from .hashing import scramble
+from .simd import prefetch
 
 ABSENT = -1
+
+_AHEAD = 16  # keys between the fetching of a slot and its use
+
+
+class _Table(NamedTuple):
+    slots: np.ndarray  # numbers plus one
+    keys: np.ndarray  # by number
+
+    @classmethod
+    def with_room(cls, keys: int) -> "_Table":
+        return cls(np.zeros(max(2 * keys, 1), np.int32), np.zeros(keys, np.uint64))
 
 
 class Numbering:
     """Gives keys the numbers 0, 1, 2, ... in the order in which they first come."""
 
     def __init__(self) -> None:
-        self._keys, self._size = np.empty(0, np.uint64), 0
-        self._slots = np.zeros(1, np.int32)  # numbers plus one
+        self._table, self._size = _Table.with_room(0), 0
 
     def __len__(self) -> int:
         return self._size
@@ -21,38 +34,43 @@ class Numbering:
     @property
     def keys(self) -> np.ndarray:
         """By number."""
-        return self._keys[: self._size]
+        return self._table.keys[: self._size]
 
     def add(self, keys: np.ndarray) -> np.ndarray:
         """The number of each of these uint64."""
-        if (needed := self._size + len(keys)) > len(self._keys):
-            known, room = self.keys, 1 << needed.bit_length()
-            self._keys, self._slots, self._size = np.empty(room, np.uint64), np.zeros(2 * room, np.int32), 0
-            self._look_up(known, adds=True)
-        return self._look_up(keys, adds=True)
+        if (needed := self._size + len(keys)) > len(self._table.keys):
+            larger = _Table.with_room(1 << needed.bit_length())
+            _numbers_of(self.keys, larger, 0, adds=True)
+            self._table = larger
+        numbers, self._size = _numbers_of(keys, self._table, self._size, adds=True)
+        return numbers
 
     def find(self, keys: np.ndarray) -> np.ndarray:
-        """The number of each key, or ABSENT. Several threads may do this at once."""
-        return self._look_up(keys, adds=False)
+        """The number of each key, or ABSENT. Any threads may do this while one adds, but may miss what it is adding."""
+        return _numbers_of(keys, self._table, 0, adds=False)[0]
 
-    def _look_up(self, keys: np.ndarray, adds: bool) -> np.ndarray:
-        numbers = np.empty(len(keys), np.int32)
-        # One type for all calls: arrays from disk or from another process may be read-only.
-        arrays = (np.require(array, requirements=["C", "W"]) for array in (keys, self._slots, self._keys))
-        self._size = _look_up(*arrays, self._size, adds, numbers)
-        return numbers
+
+def _numbers_of(keys: np.ndarray, table: _Table, size: int, adds: bool) -> tuple[np.ndarray, int]:
+    numbers = np.empty(len(keys), np.int32)
+    # One type for all calls: arrays from disk or from another process may be read-only.
+    arrays = (np.require(array, requirements=["C", "W"]) for array in (keys, *table))
+    return numbers, _look_up(*arrays, size, adds, numbers)
 
 
 @compiled
 def _look_up(keys: np.ndarray, slots: np.ndarray, known: np.ndarray, size: int, adds: bool, numbers: np.ndarray) -> int:
     mask = np.uint64(len(slots) - 1)
     for n in range(len(keys)):
+        soon = scramble(np.uint64(0), keys[min(n + _AHEAD, len(keys) - 1)]) & mask
+        prefetch(np.int64(slots.ctypes.data) + 4 * np.int64(soon))
         slot = scramble(np.uint64(0), keys[n]) & mask
-        while slots[slot] and known[slots[slot] - 1] != keys[n]:
+        number = slots[slot] - 1  # read only once, since another thread may be filling the slot
+        while number != ABSENT and known[number] != keys[n]:
             slot = (slot + np.uint64(1)) & mask
-        if adds and not slots[slot]:
-            known[size] = keys[n]
+            number = slots[slot] - 1
+        if adds and number == ABSENT:
+            number, known[size] = size, keys[n]
             size += 1
             slots[slot] = size
-        numbers[n] = slots[slot] - 1
+        numbers[n] = number
     return size

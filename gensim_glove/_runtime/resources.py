@@ -30,7 +30,7 @@ class Resources:
         free = max(self.limit - reserved, 0)
         self.threads = int(max(1, min(workers, free // (1.5 * _THREAD_BYTES))))
         self._spare = free
-        self.segment_tokens = min(free // 60, 2**28)  # counting holds 12 bytes a token
+        self.segment_tokens = min(free // 40, 2**29)  # counting holds 8 bytes a token
         # The system's folder is not looked for until it is needed, since a read-only container may have none.
         self._scratch_dir = expand(scratch_dir) if scratch_dir else None
         if self._scratch_dir:

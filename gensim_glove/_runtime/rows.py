@@ -30,9 +30,9 @@ def blocks(rows: int, size: int = _BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
-def for_blocks(function: Callable[[slice], Result], rows: int, threads: int) -> list[Result]:
+def for_blocks(function: Callable[[slice], Result], rows: int, threads: int, size: int = _BLOCK) -> list[Result]:
     """Call `function` on each block."""
-    return list(map_in_order(function, blocks(rows), min(threads, rows // _BLOCK + 1)))
+    return list(map_in_order(function, blocks(rows, size), min(threads, rows // size + 1)))
 
 
 def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], thre
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 2 * threads:
+            while pending and (len(pending) > 2 * threads or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

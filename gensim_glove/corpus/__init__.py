@@ -30,7 +30,7 @@ def read_corpus(
         chunks, is_bag = reader.read_files([Part(file) for file in files]), False
     else:
         chunks, is_bag = reader.read_sentences(sentences, dictionary)
-    text = Text.read(chunks, Tally(settings.max_vocab_size, trim_rule), is_bag, resources)
+    text = Text.read(chunks, Tally(settings.max_vocab_size, trim_rule), settings.ordered, is_bag, resources)
     report_missing(reader.missing, settings)
     return text
 

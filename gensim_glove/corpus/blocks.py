@@ -1,6 +1,6 @@
 """A file in any encoding -> blocks of UTF-8.
 
-One thread does this for all the others, so it only counts and cuts; a block is checked by the thread that uses it.
+One thread cuts a stream for all the others, so a block is checked only by the thread that uses it.
 """
 
 import codecs
@@ -18,8 +18,7 @@ import smart_open
 from .._runtime.compiling import compiled
 from .files import STANDARD_INPUT, Part
 
-#: Checkpoints hash a plain file's chunks, so neither this nor the rule of `before_last_token` may change.
-BLOCK_CHARACTERS = 2**23
+BLOCK_BYTES = 2**23
 MAX_TOKEN_CHARACTERS = 10**6
 MAX_ROW_BYTES = 2**27  # of a row of a table, or of a line that must be read whole
 
@@ -63,8 +62,9 @@ class Block(NamedTuple):
 
     def place(self, offset: int) -> str:
         """The file and the line of a byte, for messages."""
-        line = self.first_line + measure(self.text[:offset]).lines
-        return f"{self.part.name}, line {line}" + (f" after byte {self.part.start:,}" if self.part.start else "")
+        before = read_stretches(Part(self.part.source, 0, self.part.start), self.encoding) if self.part.start else ()
+        line = sum(map(count_lines, before)) + self.first_line + count_lines(self.text[:offset])
+        return f"{self.part.name}, line {line}"
 
     def _not_text(self) -> ValueError:
         text, is_start = bytes(self.text), self.first_line == 1 and not self.part.start
@@ -93,20 +93,13 @@ class Block(NamedTuple):
         )
 
 
-class Size(NamedTuple):
-    """Of some UTF-8, in which CRLF is one character, as it is once Python has read it."""
-
-    characters: int
-    lines: int  # that end in it
-
-
 def is_utf8(encoding: str) -> bool:
     """Whether files in this encoding are read as they are."""
     return codecs.lookup(encoding).name == "utf-8"
 
 
 def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
-    """The content, BLOCK_CHARACTERS at a time."""
+    """The content, about BLOCK_BYTES at a time. No character is cut, and no CRLF."""
     mode: dict[str, Any] = {"mode": "rb"} if is_utf8(encoding) else {"encoding": encoding, "errors": "surrogateescape"}
     if part.source == STANDARD_INPUT:
         mode["compression"] = "disable"  # else smart_open warns that it has no name
@@ -115,7 +108,7 @@ def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
             if is_utf8(encoding):
                 yield from _utf8_stretches(_reader_of(file, part))
             else:  # a byte that the encoding lacks is now a lone surrogate, which `Block.checked` will find
-                while text := file.read(BLOCK_CHARACTERS):
+                while text := file.read(BLOCK_BYTES):
                     yield text.encode("utf-8", "surrogatepass")
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             raise ValueError(f"{part.name} is cut short or damaged ({error}); replace it with a whole copy") from None
@@ -123,13 +116,29 @@ def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
             raise ValueError(f"{part.name} is cut short or is not {encoding} text ({error})") from None
 
 
+def is_one_block(part: Part) -> bool:
+    """Whether it is a range of bytes, and short enough for `read_block`."""
+    return part.stop is not None and not part.in_row_groups and part.stop - part.start <= 2 * BLOCK_BYTES
+
+
+def read_block(part: Part, encoding: str) -> Block:
+    """A range of a file in UTF-8, and a line end after it."""
+    assert part.stop is not None
+    text = np.empty(part.stop - part.start + 1, np.uint8)
+    with smart_open.open(part.source, "rb") as file:
+        file.seek(part.start)
+        size = file.readinto(text[:-1].data)  # type: ignore[attr-defined]
+    text[size], text.flags.writeable = LF, False
+    return Block(text[: size + 1].data, part, encoding)
+
+
 def cut_blocks(stretches: Iterable[bytes], start: Block, find_cut: Callable[[Block], int]) -> Iterator[Block]:
     """Cut what follows `start` where `find_cut` allows. The last block ends a line."""
     rest = start
     for stretch in stretches:
         held = rest._replace(text=b"".join([rest.text, stretch]))
-        cut, size = find_cut(held), measure(held.text)
-        if size.characters < BLOCK_CHARACTERS:  # spare small files a second block
+        cut = find_cut(held)
+        if len(held.text) < BLOCK_BYTES:  # spare small files a second block
             rest = held
             continue
         text = held.text[cut:]
@@ -138,7 +147,7 @@ def cut_blocks(stretches: Iterable[bytes], start: Block, find_cut: Callable[[Blo
                 f"{held.place(cut)} goes on for over {MAX_ROW_BYTES:,} bytes; "
                 "divide it into shorter documents, or if a quote opens there, close it"
             )
-        rest = held._replace(text=text, first_line=held.first_line + size.lines - measure(text).lines)
+        rest = held._replace(text=text, first_line=held.first_line + count_lines(held.text) - count_lines(text))
         yield held._replace(text=memoryview(held.text)[:cut])
     yield rest._replace(text=b"".join([rest.text, b"\n"]))
 
@@ -173,9 +182,9 @@ def after_last_line(block: Block) -> int:
     return max(last_lf, text.rfind(CR, last_lf + 1)) + 1
 
 
-def measure(text: bytes | memoryview, previous: int = 0) -> Size:
-    """The size of `text`, which follows the byte `previous`."""
-    return Size(*_measure(np.frombuffer(text, np.uint8), previous)) if text else Size(0, 0)
+def count_lines(text: bytes | memoryview) -> int:
+    """How many lines end in `text`."""
+    return int(_count_lines(np.frombuffer(text, np.uint8))) if text else 0
 
 
 def _reader_of(file: IO[bytes], part: Part) -> Callable[[int], bytes]:
@@ -196,26 +205,20 @@ def _utf8_stretches(read: Callable[[int], bytes]) -> Iterator[bytes]:
     """A character's end shows only at the start of the next, so each stretch is read with one byte more."""
     ahead = read(1)
     while ahead:
-        pieces, wanted = [ahead], BLOCK_CHARACTERS
-        while wanted and (piece := read(wanted)):
-            wanted -= measure(piece, previous=pieces[-1][-1]).characters
-            pieces.append(piece)
-        last = pieces.pop()
-        end = len(last) if wanted else len(last) - 1
-        ahead = last[end:]
-        yield b"".join([*pieces, memoryview(last)[:end]])
+        pieces = [ahead, read(BLOCK_BYTES)]
+        ahead = read(1)
+        for _ in range(3):  # the most that a character has after its first byte
+            if ahead and (ahead[0] & 0xC0 == 0x80 or pieces[-1][-1:] + ahead == b"\r\n"):
+                pieces.append(ahead)
+                ahead = read(1)
+        yield b"".join(pieces)
 
 
 @compiled
-def _measure(text: np.ndarray, previous: int) -> tuple[int, int]:
+def _count_lines(text: np.ndarray) -> int:
     """Written without branches, so that it compiles to vector instructions."""
-    starts = np.int32(text[0] & 0xC0 != 0x80)
-    ends = np.int32((text[0] == LF) | (text[0] == CR))
-    pairs = np.int32((text[0] == LF) & (previous == CR))
-    later = text[1:]
+    lines, later = np.int32((text[0] == LF) | (text[0] == CR)), text[1:]
     for at in range(len(later)):
         byte = later[at]
-        starts = np.int32(starts + (byte & np.uint8(0xC0) != np.uint8(0x80)))
-        ends = np.int32(ends + ((byte == np.uint8(LF)) | (byte == np.uint8(CR))))
-        pairs = np.int32(pairs + ((byte == np.uint8(LF)) & (text[at] == np.uint8(CR))))
-    return int(starts - pairs), int(ends - pairs)
+        lines = np.int32(lines + ((byte == np.uint8(CR)) | ((byte == np.uint8(LF)) & (text[at] != np.uint8(CR)))))
+    return int(lines)

@@ -30,7 +30,7 @@ _LIKE_A_LIST = rf"^\[\s*(?:(?:{_ITEM}|\.\.\.)[,\s]*)*\]$"  # NumPy leaves out co
 
 def batch_bytes() -> int:
     """About how large a batch should be."""
-    return blocks.BLOCK_CHARACTERS
+    return blocks.BLOCK_BYTES
 
 
 def check_column(column: str | None, names: Sequence[Any], table: str) -> str:

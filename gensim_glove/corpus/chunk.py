@@ -1,6 +1,5 @@
 """Bytes -> a chunk of word ids, the form in which every kind of corpus reaches the later stages."""
 
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -58,25 +57,12 @@ def tokenize(block: bytes | memoryview, kinds: np.ndarray, prefix: int = 0) -> C
             break
     ids.resize(used_ids, refcheck=False)
 
-    words = Spellings(spellings[: starts[distinct]].copy(), starts[:distinct] + prefix, starts[1 : distinct + 1] - 1)
+    words = Spellings(spellings[: starts[distinct]].copy(), starts[: distinct + 1].copy(), prefix)
     hashes = np.empty(distinct, np.uint64)
     _hash_words(table, prefix, hashes)
     counts = np.zeros(distinct + 1, np.int32)
     _count_ids(ids, counts)
     return Chunk(words, ids, counts[:-1], hashes, int(counts[END]))
-
-
-def cut_documents(pieces: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
-    """Put an END after every `length` tokens of a document. Each result holds only whole documents."""
-    rest = np.empty(0, np.int32)
-    for piece in pieces:
-        ids = np.concatenate([rest, piece])
-        ends = np.concatenate([[-1], np.flatnonzero(ids == END), [len(ids)]])
-        too_long = np.flatnonzero(np.diff(ends) > length)
-        cuts = [cut for n in too_long for cut in range(ends[n] + 1 + length, ends[n + 1], length)]
-        finished = max([ends[-2] + 1, *cuts[-1:]])
-        yield np.insert(ids[:finished], cuts, END)
-        rest = ids[finished:]
 
 
 @compiled

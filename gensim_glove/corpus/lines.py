@@ -3,7 +3,8 @@
 import numpy as np
 
 from .._runtime.files import PathLike
-from .chunk import END, cut_documents
+from .chunk import END
+from .passages import cut_documents
 from .text import Text
 from .tokens import Token
 

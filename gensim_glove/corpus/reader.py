@@ -19,13 +19,14 @@ from ..settings import ReadingSettings
 from . import frames
 from .bags import WordsById
 from .batches import read_lists
-from .blocks import BOM, Block, after_last_line, before_last_token
+from .blocks import BOM, Block, after_last_line, before_last_token, is_one_block, read_block
 from .cells import Cells, number_lists, split_strings, with_lists_read, without_missing
 from .chunk import Chunk
 from .documents import CHUNK_TOKENS, read_documents
 from .files import Part
 from .raw import split_lines
-from .tables import is_named_as_table, open_file, read_table, refuse_table
+from .splitting import split_for_threads
+from .tables import format_of, is_named_as_table, open_file, read_table, refuse_table
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +62,25 @@ class Reader:
         chunks, is_bag = read_documents(corpus, dictionary, settings, self._resources)
         return map(self._in_case, chunks), is_bag
 
-    def _tasks_for_text(self, part: Part) -> Iterator[_Task]:
+    def _tasks_for_text(self, whole: Part) -> Iterator[_Task]:
+        """Where they can, the tasks read the file too."""
+        if callable(self._settings.tokenize) or is_named_as_table(whole):
+            yield from self._tasks_for_stream(whole)
+            return
+        for part in split_for_threads(whole, self._settings.encoding, self._resources.threads):
+            if is_one_block(part):
+                yield functools.partial(self._read_and_split, part)
+            else:
+                yield from self._tasks_for_stream(part)
+
+    def _read_and_split(self, part: Part) -> Chunk:
+        block = read_block(part, self._settings.encoding)
+        if format_of(block, None) != "text":
+            refuse_table(open_file(Part(part.source), block.encoding, None))
+        self._find_cut(block)  # which refuses a text without spaces
+        return self._split_block(block)
+
+    def _tasks_for_stream(self, part: Part) -> Iterator[_Task]:
         file = open_file(part, self._settings.encoding, None)
         if file.format != "text":
             refuse_table(file)
@@ -70,8 +89,10 @@ class Reader:
                 lines = (line.decode().lstrip(BOM) for line in block.checked().tobytes().splitlines())
                 yield from self._tasks_for_lists(self._call_tokenizer(lines))
         else:
-            blocks = file.blocks(functools.partial(before_last_token, letters_only=self._settings.tokenize))
-            yield from (functools.partial(self._split_block, block) for block in blocks)
+            yield from (functools.partial(self._split_block, block) for block in file.blocks(self._find_cut))
+
+    def _find_cut(self, block: Block) -> int:
+        return before_last_token(block, letters_only=bool(self._settings.tokenize))
 
     def _split_block(self, block: Block) -> Chunk:
         return split_lines(block.checked(), self._settings)

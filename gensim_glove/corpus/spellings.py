@@ -1,8 +1,10 @@
-"""A chunk's words, left as bytes. Most have come in an earlier chunk, and need never become strings."""
+"""A chunk's words, left as bytes. Most are rare or have come in an earlier chunk, and need never become strings."""
 
 from dataclasses import dataclass
 
 import numpy as np
+
+from .._runtime.compiling import compiled
 
 STOP = 0xFF  # never occurs in UTF-8
 
@@ -12,22 +14,33 @@ class Spellings:
     """Like an array of strings, as far as `len`, `take` and `tolist` go."""
 
     text: np.ndarray  # UTF-8, with a STOP after each word
-    starts: np.ndarray  # of each word
-    stops: np.ndarray
+    bounds: np.ndarray  # word n and its STOP lie between bounds n and n + 1
+    prefix: int = 0  # so many bytes at the start of each are no part of it
 
     def __len__(self) -> int:
-        return len(self.starts)
+        return len(self.bounds) - 1
 
     def take(self, places: np.ndarray) -> "Spellings":
-        """Some of the words."""
-        return Spellings(self.text, self.starts[places], self.stops[places])
+        """A copy of some of the words."""
+        starts, bounds = self.bounds[places] + self.prefix, np.zeros(len(places) + 1, np.int32)
+        np.cumsum(self.bounds[places + 1] - starts, out=bounds[1:])
+        text = np.empty(bounds[-1], np.uint8)
+        _copy_words(np.require(self.text, requirements="W"), starts, bounds, text)
+        return Spellings(text, bounds)
 
     def tolist(self) -> list[str]:
         """The words."""
-        sizes = self.stops - self.starts + 1
-        ends = sizes.cumsum()
-        joined = self.text[np.arange(sizes.sum()) + (self.stops + 1 - ends).repeat(sizes)]
-        if np.count_nonzero(joined == 0):
-            return [word.decode("utf-8", "surrogatepass") for word in joined.tobytes().split(bytes([STOP]))[:-1]]
-        joined[ends - 1] = 0  # one call decodes several times faster than a call for each word
-        return joined.tobytes().decode("utf-8", "surrogatepass").split("\0")[:-1]
+        if self.prefix:
+            return self.take(np.arange(len(self))).tolist()
+        joined = self.text.tobytes()
+        if 0 in joined:
+            return [word.decode("utf-8", "surrogatepass") for word in joined.split(bytes([STOP]))[:-1]]
+        # One call decodes several times faster than a call for each word.
+        return joined.replace(bytes([STOP]), b"\0").decode("utf-8", "surrogatepass").split("\0")[:-1]
+
+
+@compiled
+def _copy_words(source: np.ndarray, starts: np.ndarray, bounds: np.ndarray, text: np.ndarray) -> None:
+    for n in range(len(starts)):
+        for offset in range(bounds[n + 1] - bounds[n]):
+            text[np.uint64(bounds[n] + offset)] = source[np.uint64(starts[n] + offset)]

@@ -1,4 +1,4 @@
-"""One large file -> parts that different machines can read."""
+"""One large file -> parts that different threads or machines can read."""
 
 import itertools
 import os
@@ -8,13 +8,15 @@ from typing import IO
 import smart_open
 
 from ..settings import ReadingSettings
-from . import parquet
-from .blocks import is_utf8
+from . import blocks, parquet
 from .files import Part
 from .tables import open_file
 
 #: It does not depend on the cluster, so that a checkpoint knows its corpus again on another.
 PART_BYTES = 2**26
+
+_LEAST_BLOCK_BYTES = 2**19
+_BLOCKS_PER_THREAD = 2
 
 
 def split_file(source: str, settings: ReadingSettings) -> list[Part]:
@@ -28,13 +30,26 @@ def split_file(source: str, settings: ReadingSettings) -> list[Part]:
     kind = open_file(whole, settings.encoding, settings.column).format
     if kind == "parquet":
         starts = _group_starts(parquet.group_sizes(whole, settings.column))
-    elif kind != "delimited" and is_utf8(settings.encoding):
+    elif kind != "delimited" and blocks.is_utf8(settings.encoding):
         with smart_open.open(source, "rb") as file:
-            starts = list(_line_starts(file))
+            starts = list(_line_starts(file, PART_BYTES))
     else:
         return [whole]
     ranges = itertools.zip_longest(starts, starts[1:])
     return [Part(source, start, stop, in_row_groups=kind == "parquet") for start, stop in ranges]
+
+
+def split_for_threads(part: Part, encoding: str, threads: int) -> Iterator[Part]:
+    """A local file of plain text in parts of whole lines, each at most about a block unless a line is long."""
+    is_local = isinstance(part.source, str) and os.path.isfile(part.source)
+    size = os.path.getsize(part.source) if is_local else 0  # what /proc and the like hold has no size either
+    if not size or part != Part(part.source) or part.is_compressed or not blocks.is_utf8(encoding):
+        yield part
+        return
+    step = min(max(size // (_BLOCKS_PER_THREAD * threads), _LEAST_BLOCK_BYTES), blocks.BLOCK_BYTES)
+    with open(part.source, "rb") as file:
+        bounds = itertools.pairwise(itertools.chain(_line_starts(file, step), [size]))
+        yield from (Part(part.source, start, stop) for start, stop in bounds)
 
 
 def _group_starts(sizes: list[int]) -> list[int]:
@@ -47,12 +62,12 @@ def _group_starts(sizes: list[int]) -> list[int]:
     return starts
 
 
-def _line_starts(file: IO[bytes]) -> Iterator[int]:
+def _line_starts(file: IO[bytes], step: int) -> Iterator[int]:
     yield 0
     size = file.seek(0, os.SEEK_END) if file.seekable() else 0
     start = 0
-    while start + PART_BYTES < size:
-        start = file.seek(start + PART_BYTES)
+    while start + step < size:
+        start = file.seek(start + step)
         while piece := file.readline(2**20):
             start += len(piece)
             if piece.endswith(b"\n"):

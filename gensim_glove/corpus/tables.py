@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from .._runtime.spilling import Held
 from . import json_lines, parquet
-from .blocks import Block, after_last_line, cut_blocks, measure, read_stretches
+from .blocks import Block, after_last_line, count_lines, cut_blocks, read_stretches
 from .cells import Cells, check_column
 from .delimited import find_header
 from .files import Part
@@ -42,20 +42,24 @@ def is_named_as_table(part: Part) -> bool:
 
 
 def open_file(part: Part, encoding: str, column: str | None) -> OpenFile:
-    """Tell a file's format by its name, or else by its start. Delimited text looks like any other, but has a column."""
+    """Tell a file's format by its name, or else by its start."""
     named = _BY_EXTENSION.get(part.extension)
     if named == "parquet" or part.in_row_groups:
         return OpenFile("parquet", Block(b"", part, encoding), iter(()))
     stretches = read_stretches(part, encoding)
     first = Block(start := next(stretches, b""), part, encoding)
-    kind: Format = "text" if column is None else "delimited"
-    if part.start:  # only text and JSON Lines are split by bytes
-        kind = "text" if column is None else "json"
-    elif start.startswith(parquet.MAGIC + b"\x15"):  # that byte opens a page's header, and is in no text
-        kind = "parquet"
-    elif json_lines.starts_with_object(first):
-        kind = "json"
-    return OpenFile(named or kind, first, itertools.chain([start], stretches))
+    return OpenFile(named or format_of(first, column), first, itertools.chain([start], stretches))
+
+
+def format_of(first: Block, column: str | None) -> Format:
+    """By the start of a part. Delimited text looks like any other, but has a column."""
+    if first.part.start:  # only text and JSON Lines are split by bytes
+        return "text" if column is None else "json"
+    if first.text[:5] == parquet.MAGIC + b"\x15":  # that byte opens a page's header, and is in no text
+        return "parquet"
+    if json_lines.starts_with_object(first):
+        return "json"
+    return "text" if column is None else "delimited"
 
 
 def read_table(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cells]]:
@@ -84,7 +88,7 @@ def _read_json(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cell
 def _read_delimited(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cells]]:
     header = find_header(file.first, column)
     column = check_column(column, header.names, file.first.part.name)
-    start = file.first._replace(text=b"", first_line=1 + measure(file.first.text[: header.end]).lines)
+    start = file.first._replace(text=b"", first_line=1 + count_lines(file.first.text[: header.end]))
     rows = itertools.chain([next(file.stretches)[header.end :]], file.stretches)
     for block in cut_blocks(rows, start, header.after_last_row):
         yield functools.partial(header.parse, block, column)

@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection, Iterable
 import numpy as np
 from gensim.utils import prune_vocab
 
-from .._runtime.numbering import Numbering
+from .._runtime.numbering import ABSENT, Numbering
+from .batches import hash_tokens
 from .chunk import END, Chunk
 from .spellings import Spellings
 from .tokens import Token, in_fixed_order
@@ -17,34 +18,61 @@ from .tokens import Token, in_fixed_order
 #: Word2Vec's (word, count, min_count) -> gensim.utils.RULE_DISCARD, RULE_KEEP or RULE_DEFAULT.
 TrimRule = Callable[[Token, int, int], int | None]
 
+_Words = Spellings | np.ndarray
+
 
 class Tally:
     """Counts of words, pruned as Word2Vec prunes when there are over `max_words`; and of tokens and documents.
 
-    Unless it prunes, it adds by the words' hashes, which needs no step of Python for each, and `finish` fills `counts`.
+    Words are known by their hashes, which takes no step of Python for each. Only pruning needs a dict, until `finish`.
     """
 
     def __init__(self, max_words: int | None = None, trim_rule: TrimRule | None = None) -> None:
-        self.counts: dict[Token, int] = {}
         self.tokens = self.documents = 0
         self._max_words, self._trim_rule, self._floor = max_words, trim_rule, 1
+        self._to_prune: dict[Token, int] = {}
         self._numbering, self._totals = Numbering(), np.zeros(0, np.int64)
-        self._spelled: list[Token] = []
+        self._spelled: list[_Words] = []  # by number, in pieces
+        self._is_sorted = False
 
     @property
     def words(self) -> int:
         """How many are kept."""
-        return len(self.counts) + len(self._spelled)
+        return len(self._to_prune) + len(self._numbering)
 
-    def add_chunk(self, chunk: Chunk) -> None:
-        """Count the next stretch of the corpus."""
+    @property
+    def hashes(self) -> np.ndarray:
+        """Of each word."""
+        return self._numbering.keys
+
+    @property
+    def totals(self) -> np.ndarray:
+        """How often the word with each of the `hashes` occurs."""
+        return self._totals[: len(self._numbering)]
+
+    def counts(self, at_least: int = 1) -> dict[Token, int]:
+        """The words that occur so often, in the order in which they came."""
+        is_wanted, start = self.totals >= at_least, 0
+        words: list[Token] = []
+        for piece in self._spelled:
+            words += piece.take(np.flatnonzero(is_wanted[start : start + len(piece)])).tolist()
+            start += len(piece)
+        counts = dict(zip(words, self.totals[is_wanted].tolist(), strict=True))
+        return {word: counts[word] for word in in_fixed_order(counts)} if self._is_sorted else counts
+
+    def look_up(self, chunk: Chunk) -> np.ndarray:
+        """What `add_chunk` needs. Other threads can do this for it, and leave it only the words that are new."""
+        return self._numbering.find(chunk.hashes)
+
+    def add_chunk(self, chunk: Chunk, numbers: np.ndarray) -> None:
+        """Count the next stretch of the corpus, with the `numbers` that `look_up` gave at any time before."""
         self.tokens += chunk.tokens
         self.documents += chunk.documents
         if not self._max_words:
-            self._add_by_hash(chunk.words, chunk.hashes, chunk.counts)
+            self._add(chunk.words, chunk.hashes, chunk.counts, numbers)
             return
         words = chunk.words.tolist()
-        if len(self.counts) + len(words) <= self._max_words:
+        if len(self._to_prune) + len(words) <= self._max_words:
             self._add_and_prune(words, chunk.counts.tolist())
             return
         for document in np.split(chunk.ids, np.flatnonzero(chunk.ids[:-1] == END) + 1):
@@ -52,36 +80,43 @@ class Tally:
             self._add_and_prune(found, found.values())
 
     def add_tally(self, other: "Tally") -> None:
-        """Count the next shard of the corpus. Neither tally may prune, or be finished."""
+        """Count the next shard of the corpus. Neither tally may prune."""
         self.tokens += other.tokens
         self.documents += other.documents
-        self._add_by_hash(np.array(other._spelled, object), other._numbering.keys, other._totals[: other.words])
+        start = 0
+        for piece in other._spelled:
+            own = slice(start, start := start + len(piece))
+            self._add(piece, other.hashes[own], other.totals[own], self._numbering.find(other.hashes[own]))
 
     def copy(self) -> "Tally":
         """A tally that goes on from here without changing this one."""
         other = copy.copy(self)
-        other.counts, other._spelled = dict(self.counts), list(self._spelled)
+        other._to_prune, other._spelled = dict(self._to_prune), list(self._spelled)
         other._numbering, other._totals = copy.deepcopy(self._numbering), self._totals.copy()
         return other
 
     def sort(self) -> None:
-        """Forget in which order the words first came, which otherwise decides between those of equal count."""
-        self.counts = {word: self.counts[word] for word in in_fixed_order(self.counts)}
+        """Forget in which order the words came, which otherwise decides between those of equal count."""
+        self._is_sorted = True
 
     def finish(self) -> None:
-        """Fill `counts`; and let go of the trim rule, which may not be picklable."""
-        self.counts.update(zip(self._spelled, self._totals[: len(self._spelled)].tolist(), strict=True))
-        self._numbering, self._totals, self._spelled, self._trim_rule = Numbering(), np.zeros(0, np.int64), [], None
+        """Stop pruning; and let go of the trim rule, which may not be picklable."""
+        if words := list(self._to_prune):
+            totals = np.array(list(self._to_prune.values()))
+            self._add(np.array(words, object), hash_tokens(words), totals, np.full(len(words), ABSENT))
+        self._to_prune, self._trim_rule = {}, None
 
-    def _add_by_hash(self, words: Spellings | np.ndarray, hashes: np.ndarray, additions: np.ndarray) -> None:
-        numbers = self._numbering.add(hashes)
-        self._spelled += words.take(np.flatnonzero(numbers >= len(self._spelled))).tolist()
-        if len(self._spelled) > len(self._totals):
-            self._totals = np.pad(self._totals, (0, len(self._spelled)))
-        self._totals[numbers] += additions
+    def _add(self, words: _Words, hashes: np.ndarray, additions: np.ndarray, numbers: np.ndarray) -> None:
+        known, missed = len(self._numbering), np.flatnonzero(numbers == ABSENT)
+        numbers[missed] = added = self._numbering.add(hashes[missed])
+        if len(self._numbering) > known:
+            self._spelled.append(words.take(missed[added >= known]))
+        if len(self._numbering) > len(self._totals):
+            self._totals = np.pad(self._totals, (0, len(self._numbering)))
+        np.add.at(self._totals, numbers, additions.astype(np.int64))
 
     def _add_and_prune(self, words: Collection[Token], additions: Iterable[int]) -> None:
-        counts = self.counts
+        counts = self._to_prune
         sums = map(operator.add, map(counts.get, words, itertools.repeat(0)), additions)
         counts.update(zip(words, sums, strict=True))
         if self._max_words and len(counts) > self._max_words:

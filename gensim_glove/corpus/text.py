@@ -1,16 +1,16 @@
 """A corpus that has been read."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
-from .._runtime.hashing import fingerprint
+import numpy as np
+
 from .._runtime.resources import Resources
 from .chunk import Chunk
-from .signature import Signature, Signer
+from .signature import Signature, Signer, Sums
 from .tally import Tally
 
 logger = logging.getLogger(__name__)
@@ -24,45 +24,35 @@ class Text:
 
     tally: Tally
     signature: Signature
+    digest: str  # of the documents, in their order
     is_bag: bool
     stored_chunks: Sequence[Callable[[], Chunk]]
-    ordered: bool = True  # whether the order within a document can change its counts
 
     @classmethod
-    def read(cls, chunks: Iterable[Chunk], tally: Tally, is_bag: bool, resources: Resources) -> Self:
-        """Take in `chunks`, adding them to an empty `tally`."""
-        store, signer, stored = resources.shared_store("text"), Signer(ordered=not is_bag), []
+    def read(cls, chunks: Iterable[Chunk], tally: Tally, ordered: bool, is_bag: bool, resources: Resources) -> Self:
+        """Take in `chunks`, adding them to an empty `tally`. If not `ordered`, a document is the same in any order."""
+        store, signer, stored = resources.shared_store("text"), Signer(ordered and not is_bag), []
         reported = time.monotonic()
-        for chunk in chunks:
-            tally.add_chunk(chunk)
-            signer.add_chunk(chunk)
+        for chunk in surveyed(chunks, tally, signer, resources):
             stored.append(store.put(chunk))
             if time.monotonic() > reported + _REPORT_SECONDS:
                 reported = time.monotonic()
                 logger.info("PROGRESS: read %i words, keeping %i word types", tally.tokens, tally.words)
         tally.finish()
-        return cls(tally, signer.signature(), is_bag, stored)
+        return cls(tally, signer.signature(), signer.digest(), is_bag, stored)
 
     def chunks(self) -> Iterator[Chunk]:
         """The corpus again, without touching its source."""
         return (stored() for stored in self.stored_chunks)
 
-    def unordered(self) -> Self:
-        """The same text, to be recognised in whatever order each document has its tokens."""
-        signer = Signer(ordered=False)
-        for chunk in self.chunks():
-            signer.add_chunk(chunk)
-        return replace(self, signature=signer.signature(), ordered=False)
 
-    def digest(self) -> str:
-        """A hash of the content, in its order."""
-        return digest_chunks(self.chunks()) if self.ordered else fingerprint(*self.signature)
+def surveyed(chunks: Iterable[Chunk], tally: Tally, signer: Signer, resources: Resources) -> Iterator[Chunk]:
+    """Pass chunks on, once they are tallied and signed. This thread does only what depends on their order."""
 
+    def prepare(chunk: Chunk) -> tuple[Chunk, np.ndarray, Sums]:
+        return chunk, tally.look_up(chunk), signer.sums_of(chunk)
 
-def digest_chunks(chunks: Iterable[Chunk]) -> str:
-    """A hash of the tokens and the document ends. Checkpoints store it."""
-    digest = hashlib.sha256()
-    for chunk in chunks:
-        digest.update(ascii(chunk.words.tolist()).encode())
-        digest.update(chunk.ids.data)
-    return digest.hexdigest()
+    for chunk, numbers, sums in resources.map(prepare, chunks):
+        tally.add_chunk(chunk, numbers)
+        signer.add_sums(sums)
+        yield chunk

@@ -21,13 +21,12 @@ from .._runtime.resources import DEFAULT_MEMORY_SHARE, Resources
 from .._runtime.spilling import SpillStore
 from ..cooccurrence.stripes import Stripe
 from ..corpus import CorpusFile, TrimRule
-from ..corpus.chunk import Chunk
 from ..corpus.files import Part, list_files
 from ..corpus.reader import Reader, report_missing
 from ..corpus.signature import Signature, Signer
 from ..corpus.splitting import split_file
 from ..corpus.tally import Tally
-from ..corpus.text import digest_chunks
+from ..corpus.text import surveyed
 from ..settings import Settings
 from . import exchange
 from .encoding import part_of
@@ -97,10 +96,9 @@ class ShardedText:
         self.signature = signer.signature()
         report_missing(missing, settings.reading)
 
+    @property
     def digest(self) -> str:
-        """A hash of the content, in its order if that matters."""
-        if not self._settings.reading.ordered:
-            return fingerprint(*self.signature)
+        """A hash of the documents, in their order."""
         return fingerprint(*(shard.digest for shard in self._shards))
 
     def count(self, plan: Plan, place: Place) -> Iterator[csr_matrix]:
@@ -184,16 +182,10 @@ def _node(value: object) -> Any:
 
 def _survey_shard(part: Part, tally_before: Tally, settings: Settings) -> _Survey:
     tally, signer = tally_before.copy(), Signer(settings.reading.ordered)  # Dask may run a task again
-    reader = Reader(settings.reading, _task_resources(settings))
-
-    def surveyed() -> Iterator[Chunk]:
-        for chunk in reader.read_files([part]):
-            tally.add_chunk(chunk)
-            signer.add_chunk(chunk)
-            yield chunk
-
-    digest = digest_chunks(surveyed())
-    return _Survey(tally, signer.signature(), digest, reader.missing)
+    resources = _task_resources(settings)
+    reader = Reader(settings.reading, resources)
+    deque(surveyed(reader.read_files([part]), tally, signer, resources), maxlen=0)
+    return _Survey(tally, signer.signature(), signer.digest(), reader.missing)
 
 
 def _count_shard(run: str, number: int, placed: tuple[Part, Place], plan: Plan, settings: Settings) -> str:
@@ -201,7 +193,7 @@ def _count_shard(run: str, number: int, placed: tuple[Part, Place], plan: Plan, 
 
     def count(store: SpillStore) -> Sequence[Stripe]:
         chunks = Reader(settings.reading, resources).read_files([part])
-        return count_stripes(chunks, plan, place, resources, deliver=store.put)
+        return count_stripes(chunks, plan, place, resources, deliver=store.put, exact=True)
 
     return exchange.keep(run, number, _scratch_folder(settings), count)
 

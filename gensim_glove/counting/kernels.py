@@ -12,14 +12,15 @@ from .._runtime.compiling import compiled
 from .._runtime.simd import prefetch, trailing_zeros
 from ..corpus.chunk import END
 from .encoding import COUNTED
+from .index import OPENS_PASSAGE
 
 unsigned = np.uint64
 
 
 class Occurrences(NamedTuple):
-    """Where the words of some rows are: row n has `positions[begins[n]:ends[n]]`."""
+    """Where the words of some rows are: row n has `entries[begins[n]:ends[n]]`."""
 
-    positions: np.ndarray  # pairs of a position and that of the END before it
+    entries: np.ndarray  # of an `Index`
     begins: np.ndarray
     ends: np.ndarray
     widths: np.ndarray  # how many columns each row has: in a triangle, up to its diagonal
@@ -51,38 +52,9 @@ class Scratch(NamedTuple):
 
 
 def scratch_for(columns: int) -> Scratch:
-    """Working space for rows of so many columns."""
+    """Working space for rows of so many columns, and a spare one."""
     bitmaps = np.zeros(columns // 64 + 1, np.uint64), np.zeros(columns // 64**2 + 1, np.uint64)
-    return Scratch(np.zeros((columns, 2), np.int64), np.empty(columns + 1, np.uint32), *bitmaps)
-
-
-@compiled
-def tally(ids: np.ndarray, begin: int, end: int, counts: np.ndarray) -> int:
-    """Count each word, and return the longest run without an END."""
-    run = longest = 0
-    for position in range(begin, end):
-        if ids[position] == END:
-            run = 0
-        else:
-            counts[ids[position] & (COUNTED - 1)] += 1
-            run += 1
-            longest = max(longest, run)
-    return longest
-
-
-@compiled
-def locate(ids: np.ndarray, begin: int, end: int, cursors: np.ndarray, positions: np.ndarray) -> None:
-    """List each word's occurrences in order, starting at its cursor."""
-    passage = begin
-    while ids[passage] != END:
-        passage -= 1
-    for position in range(begin, end):
-        if ids[position] == END:
-            passage = position
-        else:
-            word = ids[position] & (COUNTED - 1)
-            positions[cursors[word], 0], positions[cursors[word], 1] = position, passage
-            cursors[word] += 1
+    return Scratch(np.zeros((columns + 1, 2), np.int64), np.empty(columns + 1, np.uint32), *bitmaps)
 
 
 @compiled
@@ -90,18 +62,19 @@ def count_rows(
     ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: Sums, scratch: Scratch, out: Sums
 ) -> bool:
     """Fill `out` with the rows of `occurrences`, plus the stacked `earlier` matrices. False if a sum overflows."""
-    positions, begins, ends, widths = occurrences
+    entries, begins, ends, widths = occurrences
     weights, symmetric, carried = window
     dense, touched, _, _ = scratch
     near = np.empty((2 * len(weights) + 1, 2), np.uint32)  # the column and the gap of each neighbour that counts
     for row in range(len(begins)):
         found, signs = _add_earlier(earlier, row, dense, touched)
-        width = unsigned(widths[row])
+        width, passage = unsigned(widths[row]), 0
         for occurrence in range(begins[row], ends[row]):
-            soon = np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 8, len(positions) - 1), 0]
+            soon = np.int64(ids.ctypes.data) + 4 * (entries[min(occurrence + 8, len(entries) - 1)] % OPENS_PASSAGE)
             prefetch(soon - 36)
             prefetch(soon + 36)
-            position, passage = positions[occurrence, 0], np.int64(positions[occurrence, 1]) << 31
+            position = entries[occurrence] % OPENS_PASSAGE
+            passage += entries[occurrence] & OPENS_PASSAGE
             listed = unsigned(0)
             for side in range(2 if symmetric and position >= carried else 1):
                 direction = 1 - 2 * side
@@ -134,27 +107,21 @@ def count_rows(
 
 
 @compiled
-def count_neighbours(
-    ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: Sums, scratch: Scratch, out: Sums
-) -> bool:
-    """Like `count_rows`, but only at distance 1, and with a column for each side of each common word."""
-    positions, begins, ends, _ = occurrences
-    weights, _, carried = window
+def count_neighbours(occurrences: Occurrences, unit: int, earlier: Sums, scratch: Scratch, out: Sums) -> bool:
+    """Like `count_rows`, for entries that are neighbours' columns. Each adds `unit`."""
+    entries, begins, ends, widths = occurrences
     dense, touched, _, _ = scratch
     for row in range(len(begins)):
         found, signs = _add_earlier(earlier, row, dense, touched)
-        for occurrence in range(begins[row], ends[row]):
-            prefetch(np.int64(ids.ctypes.data) + 4 * positions[min(occurrence + 16, len(positions) - 1), 0])
-            position = positions[occurrence, 0]
+        spare = unsigned(widths[row])
+        dense[spare, 0] = 1  # so that it never seems newly touched
+        for both in entries[begins[row] : ends[row]]:
             for side in range(2):
-                neighbour = ids[unsigned(position + 2 * side - 1)]
-                column = unsigned(2 * (neighbour & (COUNTED - 1)) + side)  # for END, far past the last
-                is_new = position + side >= carried and min(neighbour, ids[unsigned(position)]) < COUNTED
-                if column < unsigned(len(dense)) and is_new:
-                    touched[found] = column
-                    found += unsigned(1 if dense[column, 0] == 0 else 0)
-                    dense[column, 0] += weights[0, 0]
-                    signs |= dense[column, 0]
+                column = unsigned(both >> 16 * side & 0xFFFF)
+                touched[found] = column
+                found += unsigned(1 if dense[column, 0] == 0 else 0)
+                dense[column, 0] += unit
+                signs |= dense[column, 0]
         if signs < 0:
             return False
         _emit(scratch, found, out, row)

@@ -18,6 +18,7 @@ from ..settings import CountingSettings
 logger = logging.getLogger(__name__)
 
 BAG_WINDOW = 20
+PASSAGE = 4000  # tokens within which a pair's repeats are discounted
 UNKNOWN = -2
 
 
@@ -35,6 +36,11 @@ class Rows:
         """For each of `chunk.words`, its row or UNKNOWN."""
         return np.asarray(self._rows[self._numbering.find(chunk.hashes)])
 
+    def frequencies(self, tally: Tally, words: int) -> np.ndarray:
+        """How often the word of each of so many rows occurs in a tally."""
+        rows = self._rows[self._numbering.find(tally.hashes)]
+        return np.bincount(rows[rows != UNKNOWN], tally.totals[rows != UNKNOWN], words).astype(np.int64)
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -51,7 +57,6 @@ class Plan:
     shuffles: bool = False  # whether to disregard the order within documents
     first_row: int = 0  # those before it are left empty
     of_neighbours: bool = False  # whether to count the matrix that `cooccurrence.neighbours` describes
-    segment_tokens: int = 2**31  # the most that are worth counting at once
 
     @property
     def words(self) -> int:
@@ -66,8 +71,7 @@ class Plan:
     def for_neighbours(self, tokens: int) -> "Plan":
         """The plan for the words directly before and after each word, with nothing subsampled or discounted."""
         stripes = stripes_for(min(tokens, self.words * 100))
-        whole = replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, of_neighbours=True)
-        return replace(whole, stripes=stripes, segment_tokens=max(tokens // 4, 2**22))  # its index outweighs its cells
+        return replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, stripes=stripes, of_neighbours=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +83,7 @@ class Place:
 
 
 def plan_counting(
-    rows: Mapping[Token, int],
+    rows: Rows,
     keep: np.ndarray,
     kept_tokens: int,
     tally: Tally,
@@ -99,6 +103,4 @@ def plan_counting(
     reach = min(window, max(50, tally.tokens // tally.documents))
     stripes = stripes_for(kept_tokens * reach // 2)
     shuffles = not settings.ordered
-    return Plan(
-        Rows(rows), keep, window, symmetric, distance_weighting, repeat_weight, settings.seed, stripes, shuffles
-    )
+    return Plan(rows, keep, window, symmetric, distance_weighting, repeat_weight, settings.seed, stripes, shuffles)

@@ -5,10 +5,9 @@ machines, the matrix is the same.
 """
 
 import functools
-import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -16,51 +15,51 @@ from scipy.sparse import csr_matrix
 from .._runtime.allocation import empty_apart, release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence.stripes import Stripe
-from ..corpus.chunk import END, Chunk, cut_documents
+from ..corpus.chunk import END, Chunk
+from ..corpus.passages import cut_documents
 from . import kernels
 from .encoding import encode
-from .plan import Place, Plan
+from .index import Segment, index_of
+from .plan import PASSAGE, Place, Plan
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 UNIT = 2**30
-PASSAGE = 4000  # tokens within which a pair's repeats are discounted
-
-
-class _Segment(NamedTuple):
-    ids: np.ndarray  # between two ENDs
-    carried: int  # where the new ids start; those before repeat the end of the previous segment
-    is_last: bool
 
 
 def count_stripes(
-    chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resources, deliver: Callable[[csr_matrix], T]
+    chunks: Iterable[Chunk],
+    plan: Plan,
+    place: Place,
+    resources: Resources,
+    deliver: Callable[[csr_matrix], T],
+    exact: bool,
 ) -> list[T]:
-    """Count `chunks`, and `deliver` each stripe of exact sums as soon as it is finished."""
+    """Count `chunks`, and `deliver` each stripe as soon as it is finished: as `exact` sums, or else as counts."""
     store = resources.new_store()
     earlier: list[list[Stripe]] = [[] for _ in range(plan.stripes)]
 
-    def keep_part(index: _Index, stripe: int) -> None:
-        earlier[stripe].append(store.put(index.count(stripe, [])))
+    def keep_part(counter: _Counter, stripe: int) -> None:
+        earlier[stripe].append(store.put(counter.count(stripe, [], np.int64)))
 
-    def finish(index: _Index, stripe: int) -> T:
+    def finish(counter: _Counter, stripe: int) -> T:
         parts = [part() for part in earlier[stripe]]
         earlier[stripe].clear()
-        return deliver(index.count(stripe, parts))
+        return deliver(counter.count(stripe, parts, np.int64 if exact else np.float32))
 
     pieces = encode(chunks, plan, place, resources)
     if plan.repeat_weight < 1:
-        pieces = cut_documents(pieces, PASSAGE)
-    for segment in _segments(pieces, plan.window, min(resources.segment_tokens, plan.segment_tokens), resources):
+        pieces = cut_documents(pieces, PASSAGE, resources.map)
+    for segment in _segments(pieces, plan.window, resources.segment_tokens, resources):
         logger.info("counting co-occurrences in %i tokens", len(segment.ids))
         release_memory(segment.ids.nbytes)  # its pieces
-        index = _Index(segment, plan, resources)
+        counter = _Counter(segment, plan, resources)
         if segment.is_last:
-            return list(resources.map(functools.partial(finish, index), range(plan.stripes)))
-        list(resources.map(functools.partial(keep_part, index), range(plan.stripes)))
-        del segment, index  # before the next is built
+            return list(resources.map(functools.partial(finish, counter), range(plan.stripes)))
+        list(resources.map(functools.partial(keep_part, counter), range(plan.stripes)))
+        del segment, counter  # before the next is built
     raise AssertionError("no segment was the last")
 
 
@@ -85,13 +84,13 @@ def _too_large() -> OverflowError:
     )
 
 
-def _segments(pieces: Iterable[np.ndarray], window: int, most_tokens: int, resources: Resources) -> Iterator[_Segment]:
+def _segments(pieces: Iterable[np.ndarray], window: int, most_tokens: int, resources: Resources) -> Iterator[Segment]:
     """Join pieces. A document cut between segments has its last `window` ids repeated, for the pairs across the cut."""
     end = np.array([END], np.int32)
     held, size = [end], 0
 
-    def take(is_last: bool) -> _Segment:
-        segment = _Segment(_joined([*held, end], resources), len(held[0]), is_last)
+    def take(is_last: bool) -> Segment:
+        segment = Segment(_joined([*held, end], resources), len(held[0]), is_last)
         tail = segment.ids[max(len(segment.ids) - window - 2, 0) : -1]
         unfinished = tail[np.flatnonzero(tail == END).max(initial=0) + 1 :]
         held[:] = [np.concatenate([end, unfinished])]
@@ -113,47 +112,43 @@ def _joined(pieces: list[np.ndarray], resources: Resources) -> np.ndarray:
     return whole
 
 
-class _Index:
-    """A segment, with the positions of each word in it."""
+class _Counter:
+    """Counts any stripe of one segment."""
 
-    def __init__(self, segment: _Segment, plan: Plan, resources: Resources) -> None:
-        self._segment, self._plan = segment, plan
-        ids, threads = segment.ids, range(resources.threads)
-        shares = list(itertools.pairwise(np.linspace(0, len(ids), resources.threads + 1).astype(np.int64)))
-        found = np.zeros((resources.threads, plan.words), np.int32)
-        longest = sum(resources.map(lambda n: kernels.tally(ids, *shares[n], found[n]), threads))
-
-        self._starts = np.concatenate([[0], found.sum(axis=0).cumsum()])
-        self._positions = np.empty((self._starts[-1], 2), np.int32)
-        cursors = list(itertools.accumulate(found[:-1], initial=self._starts[:-1].copy()))
-        list(resources.map(lambda n: kernels.locate(ids, *shares[n], cursors[n], self._positions), threads))
-
-        distances = np.arange(1, min(plan.window, longest) + 1)
+    def __init__(self, segment: Segment, plan: Plan, resources: Resources) -> None:
+        self._segment, self._plan, self._index = segment, plan, index_of(segment, plan, resources)
+        distances = np.arange(1, min(plan.window, self._index.longest) + 1)
         divisors = distances if plan.distance_weighting else np.ones_like(distances)
         every_and_closest = np.array([plan.repeat_weight, 1 - plan.repeat_weight])
         self._weights = np.rint(UNIT / divisors[:, None] * every_and_closest).astype(np.int64)
 
-    def count(self, stripe: int, earlier: list[csr_matrix]) -> csr_matrix:
-        """Exact sums for one stripe, plus `earlier` ones, which this uses up."""
+    def count(self, stripe: int, earlier: list[csr_matrix], kind: type) -> csr_matrix:
+        """One stripe, plus `earlier` sums, which this uses up. As int64 it has exact sums, and as float32 counts."""
         columns = self._plan.columns
         rows = np.arange(stripe, self._plan.words, self._plan.stripes)
-        begins, ends = self._starts[rows], self._starts[rows + 1]
+        begins, ends = self._index.starts[rows], self._index.starts[rows + 1]
         ends = np.where(rows < self._plan.first_row, begins, ends)
         is_triangle = self._plan.symmetric and not self._plan.of_neighbours
         widths = rows + 1 if is_triangle else np.full(len(rows), columns)
-        occurrences = kernels.Occurrences(self._positions, begins, ends, widths)
+        occurrences = kernels.Occurrences(self._index.entries, begins, ends, widths)
         window = kernels.Window(self._weights, self._plan.symmetric, self._segment.carried)
         stacked = _stack(earlier, len(rows))
 
         pairs = (ends - begins) * 2 * len(self._weights)
         most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), widths).sum()
         # Pages of these arrays that are never written take no memory.
-        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), empty_apart(most, np.int32), empty_apart(most, np.int64))
-        count = kernels.count_neighbours if self._plan.of_neighbours else kernels.count_rows
-        if not count(self._segment.ids, occurrences, window, stacked, kernels.scratch_for(columns), out):
+        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), empty_apart(most, np.int32), empty_apart(most, kind))
+        scratch = kernels.scratch_for(columns)
+        if self._plan.of_neighbours:
+            fits = kernels.count_neighbours(occurrences, UNIT, stacked, scratch, out)
+        else:
+            fits = kernels.count_rows(self._segment.ids, occurrences, window, stacked, scratch, out)
+        if not fits:
             raise _too_large()
         out.columns.resize(out.indptr[-1], refcheck=False)
         out.sums.resize(out.indptr[-1], refcheck=False)
+        if kind is np.float32:
+            np.multiply(out.sums, 1 / UNIT, out=out.sums)
         return csr_matrix((out.sums, out.columns, out.indptr), shape=(len(rows), columns))
 
 

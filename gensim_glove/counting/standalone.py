@@ -17,7 +17,7 @@ from ..settings import (
     document_settings,
     seed_or_random,
 )
-from ..vocabulary import Vocabulary, check_selection, default_min_count, select_words
+from ..vocabulary import Vocabulary, candidates, check_selection, default_min_count, select_words
 from .texts import count_texts, read_text
 
 if TYPE_CHECKING:
@@ -87,8 +87,9 @@ def count_cooccurrence(
     text = read_text(
         sentences, corpus_file, settings, resources, dictionary=dictionary, trim_rule=trim_rule, client=client
     )
-    selection = select_words(text.tally.counts, settings.vocabulary, dictionary, trim_rule)
-    check_selection(selection, text.tally.counts)
+    counts = candidates(text.tally, settings.vocabulary.min_count, trim_rule)
+    selection = select_words(counts, settings.vocabulary, dictionary, trim_rule)
+    check_selection(selection, counts)
     return count_texts([text], Vocabulary.from_counts(selection.counts), settings, resources)
 
 

@@ -15,10 +15,10 @@ from ..cooccurrence.waiting import Batch, hash_words, joined, to_batch
 from ..corpus import Corpus, CorpusFile, Text, TrimRule, WordsById, check_one_corpus, read_corpus
 from ..corpus.ledger import ALL_WORDS, Recognition
 from ..settings import COUNTING, Settings
-from ..vocabulary import Vocabulary, keep_chances
+from ..vocabulary import Vocabulary, keep_chances, kept_tokens
 from .cluster import ShardedText
 from .plan import Place, Plan, Rows, plan_counting
-from .segments import count_stripes, to_counts
+from .segments import count_stripes
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -49,10 +49,9 @@ def read_text(
         text = ShardedText(client, corpus_file, settings, trim_rule)
     if not settings.reading.ordered:
         text.tally.sort()
-        text = text.unordered() if isinstance(text, Text) else text
     tally = text.tally
     message = "collected %i word types from a corpus of %i raw words and %i sentences"
-    logger.info(message, len(tally.counts), tally.tokens, tally.documents)
+    logger.info(message, tally.words, tally.tokens, tally.documents)
     return text
 
 
@@ -89,7 +88,8 @@ def _count_text(
     text: AnyText, earlier: Origin, vocabulary: Vocabulary, settings: Settings, resources: Resources, waits: bool
 ) -> Counts:
     recognition = earlier.ledger.recognise(text.signature, text.tally.tokens)
-    here = vocabulary.frequencies_in(text.tally.counts)
+    rows = Rows(vocabulary.rows)
+    here = rows.frequencies(text.tally, len(vocabulary))
     new = np.rint(here * recognition.new_share).astype(np.int64)
     so_far = new + np.pad(earlier.ledger.frequencies, (0, len(vocabulary) - len(earlier.ledger.frequencies)))
 
@@ -97,7 +97,7 @@ def _count_text(
     pooled = settings.training.accumulate
     keep = keep_chances(np.maximum(so_far, vocabulary.counts) if pooled else here, settings.counting)
     place = Place(earlier.tokens if pooled else 0, recognition.words_then)
-    plan = plan_counting(vocabulary.rows, keep, int(keep @ here), text.tally, text.is_bag, settings.counting)
+    plan = plan_counting(rows, keep, kept_tokens(keep, here), text.tally, text.is_bag, settings.counting)
     neighbours = None
     if counts_neighbours(text, settings):  # first, since its result is the smaller
         neighbours = _count_stripes(text, plan.for_neighbours(text.tally.tokens), place, resources)
@@ -109,7 +109,7 @@ def _count_text(
         waiting = waiting.including(batches, plan.words, resources.shared_store("waiting"))
     origin = Origin(
         settings.chosen(COUNTING),
-        counted_tokens=int(keep @ new),
+        counted_tokens=kept_tokens(keep, new),
         tokens=new_tokens(text, recognition),
         is_raw=bool((keep[here > 0] == 1).all() and plan.repeat_weight == 1),
         ledger=earlier.ledger.including(text.signature, recognition, so_far, of_all_words=waits),
@@ -122,7 +122,7 @@ def _count_unknown(
     text: AnyText, vocabulary: Vocabulary, plan: Plan, place: Place, settings: Settings, resources: Resources
 ) -> Iterator[Batch]:
     """The pairs, in the text's new documents, that have a word outside the vocabulary."""
-    unknown = {word: count for word, count in text.tally.counts.items() if word not in vocabulary.rows}
+    unknown = {word: count for word, count in text.tally.counts().items() if word not in vocabulary.rows}
     if not unknown:
         return iter(())
     rows = dict(vocabulary.rows) | {word: row for row, word in enumerate(unknown, plan.words)}
@@ -140,4 +140,4 @@ def _count_stripes(text: AnyText, plan: Plan, place: Place, resources: Resources
     store = resources.new_store()
     if isinstance(text, ShardedText):
         return [keep_stripe(stripe, store) for stripe in text.count(plan, place)]
-    return count_stripes(text.chunks(), plan, place, resources, lambda sums: keep_stripe(to_counts(sums), store))
+    return count_stripes(text.chunks(), plan, place, resources, lambda counts: keep_stripe(counts, store), exact=False)

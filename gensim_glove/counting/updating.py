@@ -91,7 +91,7 @@ def apply_update(
 
 def lacks_pairs(update: Update, counts: Counts) -> bool:
     """Whether an update that led to these counts plainly has no pair of known words."""
-    known_tokens = sum(update.words.frequencies_in(text.tally.counts).sum() for text in update.texts)
+    known_tokens = sum(update.words.frequencies_in(text.tally.counts()).sum() for text in update.texts)
     if known_tokens > 1 and counts.has_at_least(1):
         return False
     logger.warning("this text has no pair of known words; build_vocab(update=True) adds new ones")

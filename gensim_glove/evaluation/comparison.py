@@ -18,7 +18,7 @@ from ..corpus.lines import write_lines
 from ..corpus.sample import sample_corpus
 from ..formats.vectors import check_vectors, with_string_keys
 from ..settings import Settings, Tokenizer
-from ..vocabulary import check_selection, select_words
+from ..vocabulary import candidates, check_selection, select_words
 from .labelled import LabelledTexts, LabelledWords
 from .results import Score, Scores
 from .scores import Files, TestSets, check_restriction
@@ -222,8 +222,9 @@ def _write_plain_file(sentences: Corpus | None, corpus_file: CorpusFile | None, 
     """
     resources = Resources().configure(settings.machine.threads, limit=None, scratch_dir=None)
     text = read_corpus(sentences, corpus_file, settings.reading, resources)
-    selection = select_words(text.tally.counts, settings.vocabulary, None, None)
-    check_selection(selection, text.tally.counts)
+    counts = candidates(text.tally, settings.vocabulary.min_count, None)
+    selection = select_words(counts, settings.vocabulary, None, None)
+    check_selection(selection, counts)
     write_lines(text, path, MAX_WORDS_IN_BATCH)
     return len(selection.counts)
 

@@ -141,8 +141,8 @@ def _has_tally_of(update: Update, path: Path) -> bool:
     """Format 1's hash of a corpus depends on the pieces it was read in, so its words' frequencies must stand in."""
     if not path.exists():
         return False
-    counts = Counts.load(path)
-    return counts.words == update.words.word_counts() and counts.origin.tokens == update.tokens
+    counts, tokens = Counts.load(path), sum(text.tally.tokens for text in update.texts)
+    return counts.words == update.words.word_counts() and counts.origin.tokens == tokens
 
 
 def _check_identity(recorded: Identity, identity: Identity, folder: PathLike) -> None:

@@ -53,4 +53,4 @@ class Interruption(NamedTuple):
 
 
 def _digests(texts: Sequence[AnyText]) -> list[str]:
-    return [text.digest() for text in texts]
+    return [text.digest for text in texts]

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._runtime.allocation import release_memory
 from .._runtime.resources import Resources
+from .._runtime.rows import one_blas_thread
 from ..cooccurrence import Counts
 from ..settings import ObjectiveSettings
 from ..weights import Weights
@@ -67,7 +68,8 @@ def pose_problem(
             return None
         logger.info("fitting the %i words that have much new evidence", np.count_nonzero(behind))
 
-    objective = make_objective(survey, settings, halved=weights.tied and counts.symmetric)
+    with one_blas_thread():
+        objective = make_objective(survey, settings, halved=weights.tied and counts.symmetric)
     release_memory(2 * survey.nonzero)  # of counting
     cells = pack_cells(counts, objective, layout, resources, only=behind)
     release_memory(2 * survey.nonzero)  # of packing
