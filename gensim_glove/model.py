@@ -9,7 +9,8 @@ import operator
 import os
 import time
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
@@ -25,11 +26,13 @@ from . import subwords as subword_vectors
 from ._runtime.files import PathLike
 from ._runtime.machine import available_cores
 from ._runtime.resources import Resources
+from ._runtime.threads import in_background
 from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
 from .corpus.tokens import Token
 from .counting import AnyText, Update, apply_update, lacks_pairs, plan_update, read_text
+from .finishing import Clues
 from .settings import (
     ADDED_SINCE_FORMAT_1,
     PAPER,
@@ -961,7 +964,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
             wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(words) - known), constant_values=1)
         if isinstance(wv, FastTextKeyedVectors):
             wv.buckets_word = wv.buckets_word[:known] + subword_vectors.ngrams_of(words.keys[known:], wv)
-        self.weights = self._require_weights().grown(len(words), settings.weights)
+        self.weights = self._require_weights().grown(len(words), settings.weights, self._resources.threads)
         self._show(is_new := np.arange(len(words)) >= known)
         if found is not None:
             self.weights = fine_tuning.anchored(self.weights, found, self._projection, settings.training.mu)
@@ -972,7 +975,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
     def _set_weights(self, weights: Weights) -> None:
         before, self.weights = self._require_weights(), weights
         if weights is not before:
-            self._show(weights.rows_unlike(before))
+            self._show(weights.rows_unlike(before, self._resources.threads))
 
     def _set_projection(self, new: projection.Projection | None) -> None:
         if new != self._projection:
@@ -1008,7 +1011,9 @@ class Glove(SaveLoad, Word2VecLeftovers):
     def _adopt_edits(self) -> None:
         """Make the weights follow any vectors that the user has written into `wv`."""
         projection.check_fit(self._require_weights(), self.wv)
-        weights = projection.with_edits(self._require_weights(), self.wv.vectors, self._projection)
+        weights = projection.with_edits(
+            self._require_weights(), self.wv.vectors, self._projection, self._resources.threads
+        )
         if weights is not self.weights:
             self._note_changed(weights.rows_unlike(self._require_weights()))
             self.weights, self._is_users_space = weights, True
@@ -1154,10 +1159,10 @@ class Glove(SaveLoad, Word2VecLeftovers):
             self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
             if len(losses) == job.schedule.epochs:
                 publish(is_last=True)
-                self._finish(job, problem, is_restored)
+                self._finish(job, problem, clues, is_restored)
                 self._backlog = job.pace.backlog
 
-        with contextlib.closing(trainer):
+        with contextlib.closing(trainer), self._finding_clues(job, problem) as clues:
             try:
                 record(losses := [])
                 notify("on_train_begin")
@@ -1188,25 +1193,38 @@ class Glove(SaveLoad, Word2VecLeftovers):
         self.wv.vectors_lockf, self._is_users_space = progress.locks, progress.is_users_space
         return progress.losses
 
-    def _finish(self, job: Job, problem: Problem | None, is_restored: bool) -> None:
+    def _is_finish_due(self, job: Job, problem: Problem | None) -> bool:
+        """Where earlier text is forgotten, or a vector is the user's, untouched words must stay as they are."""
+        if problem is None or not job.pace.is_whole or self._is_users_space or (self._locks != 1).any():
+            return False
+        settings = job.settings
+        follows_weights = settings.training.accumulate or settings.finishing.spelling or settings.finishing.word_order
+        return not self.train_count or bool(follows_weights and problem.has_all_evidence)
+
+    def _finding_clues(self, job: Job, problem: Problem | None) -> AbstractContextManager[Callable[[], Clues]]:
+        """Start on what the finish will need, if it looks as if there will be one."""
+        keys, size, threads = job.update.words.keys, self._require_weights().vector_size, self._resources.threads
+        counts = self.counts
+
+        def find() -> Clues:
+            assert problem is not None
+            neighbours = counts and counts.neighbours
+            return finishing.find_clues(keys, problem.frequencies, neighbours, size, job.settings.finishing, threads)
+
+        is_early = problem is not None and finishing.are_best_found_early(problem.cells.size, threads)
+        return in_background(find, threads if is_early and self._is_finish_due(job, problem) else 1)
+
+    def _finish(self, job: Job, problem: Problem | None, clues: Callable[[], Clues], is_restored: bool) -> None:
         """After a fit of the whole matrix, derive anew all that `wv` has beyond the weights."""
         if problem is None or not job.pace.is_whole:
             return
         settings, weights = job.settings.finishing, self._require_weights()
         if problem.is_exact and settings.flattening == FinishingSettings.flattening:  # any other is taken as given
             settings = replace(settings, flattening=0.0)
-        # Where earlier text is forgotten, or a vector is the user's, untouched words must stay as they are.
-        follows_weights = job.settings.training.accumulate or settings.spelling or settings.word_order
-        is_due = not self.train_count or (follows_weights and problem.has_all_evidence)
-        is_free = not self._is_users_space and (self._locks == 1).all()
         had_extra = projection.has_extra(self._projection)
         with self._timed("finish"):
-            if is_due and is_free and not (is_restored and had_extra):
-                neighbours = self.counts and self.counts.neighbours
-                fitted = finishing.Fitted(
-                    weights, job.update.words.keys, problem.frequencies, neighbours, problem.cells.size
-                )
-                new = finishing.finish(fitted, settings, self._resources)
+            if self._is_finish_due(job, problem) and not (is_restored and had_extra):
+                new = finishing.finish(weights, problem.cells.size, clues, settings, self._resources.threads)
                 if had_extra and projection.has_extra(new):
                     new = finishing.aligned(new, weights, self.wv.vectors)
                 self._set_projection(new)

@@ -9,7 +9,8 @@ from typing import Self, TypeGuard
 import numpy as np
 from gensim.models import KeyedVectors
 
-from ._runtime.rows import blocks, for_blocks, lengths, one_blas_thread
+from ._runtime.blas import one_blas_thread
+from ._runtime.rows import for_blocks, lengths
 from .weights import Weights
 
 _ROUNDING = 1e-5  # matrix products round differently from one machine to the next
@@ -54,7 +55,8 @@ def renewed(
     result = np.empty((weights.words, weights.vector_size), np.float32)
 
     def renew(block: slice) -> None:
-        result[block][: len(vectors[block])] = vectors[block]
+        if not rows[block].all():
+            result[block][: len(vectors[block])] = vectors[block]
         if rows[block].any():
             np.copyto(result[block], _shown(weights, projection, block), where=rows[block, None])
 
@@ -74,12 +76,16 @@ def has_extra(projection: Projection | None) -> TypeGuard[Projection]:
     return projection is not None and len(projection.extra) > 0
 
 
-def with_edits(weights: Weights, vectors: np.ndarray, projection: Projection | None) -> Weights:
+def with_edits(weights: Weights, vectors: np.ndarray, projection: Projection | None, threads: int) -> Weights:
     """Weights that show as `vectors`. Unless some were edited, these are `weights` themselves."""
     is_edited = np.empty(weights.words, bool)
-    for block in blocks(weights.words):
+
+    def compare(block: slice) -> None:
         expected = _shown(weights, projection, block)
         is_edited[block] = ~(lengths(vectors[block] - expected) <= _ROUNDING * lengths(expected))
+
+    with one_blas_thread():
+        for_blocks(compare, weights.words, threads)
     if not is_edited.any():
         return weights
 

@@ -10,7 +10,8 @@ from gensim.models.fasttext import FastTextKeyedVectors, ft_ngram_hashes
 from scipy.sparse import csr_matrix, diags
 from scipy.sparse.linalg import LinearOperator, cg
 
-from ._runtime.rows import dots, one_blas_thread, unit_rows
+from ._runtime.blas import one_blas_thread
+from ._runtime.rows import dots, unit_rows
 from .corpus.tokens import Token
 from .settings import WeightSettings
 

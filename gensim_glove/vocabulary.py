@@ -1,7 +1,6 @@
 """Stage 2: a tally of words -> the words that get rows, by Word2Vec's rules."""
 
 import logging
-import operator
 from collections.abc import Collection, Iterable, KeysView, Mapping, Set
 from dataclasses import dataclass
 from itertools import repeat
@@ -117,7 +116,9 @@ def select_words(
     else:
         kept = {word: count for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)}
     if settings.sorted_vocab:
-        kept = dict(reversed(sorted(kept.items(), key=operator.itemgetter(1))))
+        words, counts = np.array(list(kept), object), np.array(list(kept.values()))
+        order = np.argsort(counts, kind="stable")[::-1]
+        kept = dict(zip(words[order].tolist(), counts[order].tolist(), strict=True))
     logger.info("effective_min_count=%i retains %i unique words", floor, len(kept))
     return Selection(kept, floor)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ._runtime.rows import for_blocks
 from .settings import WeightSettings
 
 
@@ -83,14 +84,20 @@ class Weights:
         """Word plus context vectors."""
         return np.asarray(self.vectors[0, rows] + self.vectors[-1, rows])
 
-    def grown(self, words: int, settings: WeightSettings) -> "Weights":
+    def grown(self, words: int, settings: WeightSettings, threads: int = 1) -> "Weights":
         """With rows for so many words in all. New vectors start as Stanford's do, uniform in +-0.5 / vector_size."""
         sides, known, size = self.vectors.shape
         if not (added := words - known):
             return self
-        vectors = np.random.default_rng([settings.seed, known]).random((sides, added, size), np.float32)
-        vectors -= 0.5
-        vectors /= size
+        vectors = np.empty((sides, added, size), np.float32)
+
+        def draw(block: slice) -> None:
+            bits = np.random.PCG64([settings.seed, known]).advance(block.start // 2)  # a step gives two float32
+            values = np.random.Generator(bits).random(dtype=np.float32, out=vectors.reshape(-1)[block])
+            values -= 0.5
+            values /= size
+
+        for_blocks(draw, vectors.size, threads, size=2**19)
 
         def padded(array: np.ndarray, axis: int, value: float = 0) -> np.ndarray:
             widths = [(0, added if each == axis else 0) for each in range(array.ndim)]
@@ -114,6 +121,10 @@ class Weights:
             raise ValueError("some vectors or biases are NaN or infinite; check the run that made them")
         return weights
 
-    def rows_unlike(self, other: "Weights") -> np.ndarray:
+    def rows_unlike(self, other: "Weights", threads: int = 1) -> np.ndarray:
         """For each word, whether its vectors differ from those in `other`."""
-        return np.asarray((self.vectors != other.vectors).any(axis=(0, 2)))
+
+        def compare(block: slice) -> np.ndarray:
+            return np.asarray((self.vectors[:, block] != other.vectors[:, block]).any(axis=(0, 2)))
+
+        return np.concatenate([np.empty(0, bool), *for_blocks(compare, self.words, threads)])

@@ -17,7 +17,7 @@ from gensim_glove import Counts, Glove
 from gensim_glove._runtime.rows import unit_rows
 from gensim_glove.cooccurrence import neighbours
 from gensim_glove.finishing.letters import letters_of
-from gensim_glove.finishing.relatives import moves_to_relatives
+from gensim_glove.finishing.relatives import find_links, moves_to_relatives
 
 PLAIN = {"spelling": 0, "word_order": 0}
 
@@ -165,7 +165,7 @@ def test_a_word_moves_towards_its_other_forms_only_if_such_forms_are_alike():
     random = np.random.default_rng(0)
     keys = [stem + ending for stem in gibberish(200, random) for ending in ("", "ed")]
     noise, stems = unit_rows(random.normal(size=(400, 30))), unit_rows(random.normal(size=(200, 30))).repeat(2, axis=0)
-    letters, counts, alike = letters_of(keys), np.full(400, 20), unit_rows(stems + noise)
-    assert moves_to_relatives(noise, letters, counts) is None
-    moves = unit_rows(moves_to_relatives(alike, letters, counts))
+    links, counts, alike = find_links(letters_of(keys), 400), np.full(400, 20), unit_rows(stems + noise)
+    assert moves_to_relatives(noise, links, counts, 1) is None
+    moves = unit_rows(moves_to_relatives(alike, links, counts, 1))
     assert (moves[::2] * alike[1::2]).sum(axis=1).min() > 0.8

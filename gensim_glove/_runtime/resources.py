@@ -29,7 +29,6 @@ class Resources:
         self.limit = limit or int(DEFAULT_MEMORY_SHARE * available_memory())
         free = max(self.limit - reserved, 0)
         self.threads = int(max(1, min(workers, free // (1.5 * _THREAD_BYTES))))
-        self._spare = free
         self.segment_tokens = min(free // 40, 2**29)  # counting holds 8 bytes a token
         # The system's folder is not looked for until it is needed, since a read-only container may have none.
         self._scratch_dir = expand(scratch_dir) if scratch_dir else None
@@ -41,10 +40,6 @@ class Resources:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like `map`, on as many threads as memory allows."""
         return map_in_order(function, items, self.threads)
-
-    def threads_holding(self, size: int) -> int:
-        """How many threads may run if each holds so many bytes."""
-        return max(1, min(self.threads, int((1 - _CACHE_SHARE) * self._spare) // max(size, 1)))
 
     def new_store(self) -> SpillStore:
         """A place for the results of one stage."""

@@ -1,11 +1,8 @@
 """Arithmetic on tall arrays, without large temporaries."""
 
-import functools
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from .compiling import reordered
 from .threads import Result, map_in_order
@@ -14,25 +11,19 @@ _BLOCK = 4096  # rows
 _SIGNIFICANT = 6  # standard errors
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS rounds products and sums differently for each number of threads, so results are computed under this."""
-    limiter: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
-    return limiter
-
-
-@functools.cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def blocks(rows: int, size: int = _BLOCK) -> Iterator[slice]:
     """Pieces that are cheap to copy, and always the same, since a row's place in a product affects its rounding."""
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
+def threads_for(rows: int, threads: int, size: int = _BLOCK) -> int:
+    """How many of the `threads` are worth starting: no more than there are whole blocks."""
+    return max(min(threads, rows // size), 1)
+
+
 def for_blocks(function: Callable[[slice], Result], rows: int, threads: int, size: int = _BLOCK) -> list[Result]:
     """Call `function` on each block."""
-    return list(map_in_order(function, blocks(rows, size), min(threads, rows // size + 1)))
+    return list(map_in_order(function, blocks(rows, size), threads_for(rows, threads, size)))
 
 
 def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -65,10 +56,15 @@ def normalise(vectors: np.ndarray) -> None:
     vectors /= np.where(sizes > 0, sizes, 1)
 
 
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
+def unit_rows(vectors: np.ndarray, threads: int = 1) -> np.ndarray:
     """A float32 copy whose rows have length 1, unless they are zero."""
-    copy = np.array(vectors, np.float32)
-    normalise(copy)
+    copy = np.empty(vectors.shape, np.float32)
+
+    def fill(block: slice) -> None:
+        copy[block] = vectors[block]
+        normalise(copy[block])
+
+    for_blocks(fill, len(copy), threads)
     return copy
 
 
@@ -82,13 +78,14 @@ def gram(
         left = first[block].T if weights is None else first[block].T * weights[block].astype(first.dtype)
         return np.asarray(left @ other[block])
 
-    products = map_in_order(product, blocks(len(first)), min(threads, len(first) // _BLOCK + 1))
+    products = map_in_order(product, blocks(len(first)), threads_for(len(first), threads))
     return sum(products, np.zeros((first.shape[1], other.shape[1])))
 
 
-def mean_row(vectors: np.ndarray) -> np.ndarray:
+def mean_row(vectors: np.ndarray, threads: int = 1) -> np.ndarray:
     """As float32."""
-    return np.asarray(gram(np.ones((len(vectors), 1), np.float32), vectors)[0] / max(len(vectors), 1), np.float32)
+    total = gram(np.ones((len(vectors), 1), np.float32), vectors, threads=threads)[0]
+    return np.asarray(total / max(len(vectors), 1), np.float32)
 
 
 def damping(moments: np.ndarray, power: float, least: float = 0.1) -> np.ndarray:

@@ -165,14 +165,6 @@ def prefetch(builder: Any, address: Any) -> None:
     builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])
 
 
-@inlined
-def prefetch_row(matrix: Any, row: int) -> None:
-    """Start loading a row of an array."""
-    start = types.int64(matrix.ctypes.data) + row * matrix.strides[0]
-    for address in range(start, start + matrix.strides[0], 64):
-        prefetch(address)
-
-
 @_instruction(types.uint64)
 def trailing_zeros(builder: Any, bits: Any) -> Any:
     """The position of the lowest set bit of a nonzero uint64."""
@@ -251,3 +243,27 @@ _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
+
+
+@inlined
+def row_address(matrix: Any, row: int) -> int:
+    """Where a row of an array starts."""
+    return types.int64(matrix.ctypes.data) + types.int64(row) * matrix.strides[0]
+
+
+@inlined
+def prefetch_row(matrix: Any, row: int) -> None:
+    """Start loading a row of an array."""
+    start = row_address(matrix, row)
+    for address in range(start, start + matrix.strides[0], 64):
+        prefetch(address)
+
+
+@inlined
+def add_multiple(target: int, source: int, factor: float, size: int) -> None:
+    """Add `factor` times so many floats to as many others."""
+    factors, whole = fill(types.float32(factor)), size & -LANES
+    for k in range(0, whole, LANES):
+        store(target, k, load(factors, target, k) + factors * load(factors, source, k))
+    for k in range(whole, size):
+        store_first(target, k, load_one(factors, target, k) + factors * load_one(factors, source, k))

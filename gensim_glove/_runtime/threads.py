@@ -1,6 +1,7 @@
 """Running work on threads."""
 
 import contextlib
+import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +20,16 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(cancel_futures=True)  # once its threads have ended, the next ones reuse their heaps
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextlib.contextmanager
+def in_background(call: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
+    """Gives the way to a call's result. The call begins now on another thread, or with only one when it is needed."""
+    if threads == 1:
+        yield functools.cache(call)
+        return
+    with thread_pool(1) as pool:
+        yield pool.submit(call).result
 
 
 def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._runtime.rows import gram, mean_row
+from .._runtime.rows import for_blocks, gram, mean_row
 from ..projection import Projection
 from ..weights import Weights
 
@@ -18,10 +18,12 @@ def is_worthwhile(weights: Weights, cells: float) -> bool:
 
 def flattening(weights: Weights, power: float, threads: int) -> Projection:
     """The projection that shrinks each principal direction by (its variance / the median variance) ** power."""
-    vectors = weights.sums()
-    mean = mean_row(vectors)
-    vectors -= mean
-    variances, axes = np.linalg.eigh(gram(vectors, threads=threads))
+
+    def moments(block: slice) -> np.ndarray:
+        return gram(weights.sums(block) - mean)
+
+    mean = mean_row(weights.vectors[0], threads) + mean_row(weights.vectors[-1], threads)
+    variances, axes = np.linalg.eigh(np.sum(for_blocks(moments, weights.words, threads), axis=0))
     strengths = np.clip(variances / (np.median(variances) + 1e-30), 1, _STRONGEST)
     matrix = axes * strengths**-power @ axes.T
     return Projection.linear(matrix, mean - mean @ matrix)

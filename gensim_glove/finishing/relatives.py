@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.compiling import compiled
-from .._runtime.rows import is_significant, mean_row, row_dot
+from .._runtime.rows import for_blocks, is_significant, mean_row, row_dot
+from .._runtime.simd import add_multiple, prefetch_row, row_address
 from .letters import MIXER, Letters
 
 _SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6
@@ -22,53 +23,83 @@ _HALF_TRUSTED = 10  # a word this frequent has half a vote
 _OWN_VOTES = 0.5
 _POOLING = 0.7  # a word's guess is divided by its votes to this power; 1 would give the mean
 _COMMON = 50  # a word much more frequent than this knows its own meaning
+_RULES_AT_ONCE = 512
 
 
-class _Links(NamedTuple):
-    firsts: np.ndarray
-    seconds: np.ndarray
-    rules: np.ndarray
+class Links(NamedTuple):
+    """Pairs of words with one stem, rule after rule."""
+
+    words: np.ndarray  # link n has words 2n and 2n + 1
+    rules: np.ndarray  # of each link
+    rule_starts: np.ndarray  # where each rule's links begin
+    by_word: np.ndarray  # places in `words`, word after word
+    word_starts: np.ndarray  # where each word's begin in `by_word`
 
 
-def moves_to_relatives(vectors: np.ndarray, letters: Letters, counts: np.ndarray) -> np.ndarray | None:
+class _Likeness(NamedTuple):
+    """Of each link's two words, about the mean vector."""
+
+    own: np.ndarray  # their cosine
+    usual: np.ndarray  # that of the rule's other links
+
+
+def find_links(letters: Letters, words: int) -> Links:
+    """The pairs whose rule has enough others. Rules are numbered by a hash, which very few share by accident."""
+    most = _REACH * len(letters.rows)  # pages that are never written take no memory
+    pairs, hashes = np.empty((most, 2), np.uint32), np.empty(most, np.uint32)
+    found = _link(letters, pairs, hashes)
+    order, hashes = _sorted(hashes[:found] % np.uint32(8 * found + 1))
+    sizes = np.diff(np.flatnonzero(np.diff(hashes, prepend=-1, append=-1)))
+    linked = pairs.take(order[(sizes >= _FEWEST_PAIRS).repeat(sizes)], axis=0).ravel()
+    sizes = sizes[sizes >= _FEWEST_PAIRS]
+    by_word, owners = _sorted(linked)
+    rules = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+    return Links(linked, rules, np.append(0, sizes.cumsum()), by_word, np.searchsorted(owners, np.arange(words + 1)))
+
+
+def moves_to_relatives(vectors: np.ndarray, links: Links, counts: np.ndarray, threads: int) -> np.ndarray | None:
     """What to add to the unit `vectors`; None if words with one stem are no more alike than others."""
-    links = _find_links(letters)
     if not len(links.rules):
         return None
-    mean, pairs = mean_row(vectors), np.bincount(links.rules)
-    cosines, offsets = np.empty(len(links.rules)), np.zeros((len(pairs), vectors.shape[1]), np.float32)
-    _compare(links, vectors, mean, cosines, offsets)
-    offsets /= (pairs + _DOUBT)[:, None]
+    mean, likeness = mean_row(vectors, threads), _Likeness(*np.empty((2, len(links.rules))))
+    offsets = np.zeros((len(links.rule_starts) - 1, len(mean)), np.float32)
 
-    others = np.bincount(links.rules, cosines)[links.rules] - cosines
-    likeness = np.maximum(others / (pairs[links.rules] - 1 + _DOUBT), 0)
-    best = max(np.quantile(likeness, 0.99), _LEAST_FULL_TRUST)
-    trust = np.minimum(likeness / best, 1)
-    if not is_significant(trust * cosines):
+    def compare(rules: slice) -> None:
+        _compare(links, rules.start, vectors, mean, likeness, offsets[rules])
+
+    for_blocks(compare, len(offsets), threads, _RULES_AT_ONCE)
+    best, trust = max(np.quantile(likeness.usual, 0.99), _LEAST_FULL_TRUST), np.empty(len(links.rules))
+
+    def weigh(block: slice) -> np.ndarray:
+        own, usual = likeness.own[block], likeness.usual[block]
+        in_rule = np.minimum(usual / best, 1)
+        trust[block] = in_rule * np.clip(1 + _OWN_SAY * (own - usual) / best, 0, 2)  # "treasury" is not "treasure"
+        return np.asarray(in_rule * own)
+
+    if not is_significant(np.concatenate(for_blocks(weigh, len(trust), threads, 2**16))):
         return None
-    trust *= np.clip(1 + _OWN_SAY * (cosines - likeness) / best, 0, 2)  # "treasury" is no form of "treasure"
+    moves, votes = np.zeros(vectors.shape, np.float32), counts / (counts + _HALF_TRUSTED)
 
-    moves, all_votes = np.zeros_like(vectors), np.full(len(vectors), _OWN_VOTES)
-    _gather(links, trust, counts / (counts + _HALF_TRUSTED), vectors, mean, offsets, moves, all_votes)
-    moves *= ((_COMMON / (_COMMON + counts)) ** 0.25 / all_votes**_POOLING).astype(np.float32)[:, None]
+    def gather(block: slice) -> None:
+        all_votes = np.full(len(moves[block]), _OWN_VOTES)
+        _gather(links, block.start, trust, votes, vectors, mean, offsets, moves[block], all_votes)
+        moves[block] *= ((_COMMON / (_COMMON + counts[block])) ** 0.25 / all_votes**_POOLING).astype(np.float32)[
+            :, None
+        ]
+
+    for_blocks(gather, len(vectors), threads)
     return moves
 
 
-def _find_links(letters: Letters) -> _Links:
-    """The pairs whose rule has enough others. Rules are numbered by a hash, which very few share by accident."""
-    most = _REACH * len(letters.rows)  # pages that are never written take no memory
-    links = _Links(*np.empty((3, most), np.uint32))
-    found = _link(letters, links)
-    hashes = links.rules[:found] % np.uint32(8 * found + 1)
-    is_rule = np.bincount(hashes) >= _FEWEST_PAIRS
-    kept = np.flatnonzero(is_rule[hashes])
-    return _Links(links.firsts[kept], links.seconds[kept], np.searchsorted(np.flatnonzero(is_rule), hashes[kept]))
+def _sorted(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stable order of some uint32, and the values in it. One plain sort is several times faster than `argsort`."""
+    both = np.sort(values.astype(np.uint64) << np.uint64(32) | np.arange(len(values), dtype=np.uint64))
+    return both.astype(np.uint32), (both >> np.uint64(32)).view(np.int64)
 
 
 @compiled
-def _link(letters: Letters, links: _Links) -> int:
+def _link(letters: Letters, pairs: np.ndarray, rules: np.ndarray) -> int:
     characters, bounds, rows, _ = letters
-    firsts, seconds, rules = links
     found = 0
     for first in range(len(rows)):
         start, length = bounds[first] + 1, bounds[first + 1] - bounds[first] - 2
@@ -85,27 +116,39 @@ def _link(letters: Letters, links: _Links) -> int:
                 rule = (rule ^ (rule >> np.uint64(32)) ^ characters[at]) * MIXER
             for at in range(other + stem, bounds[second + 1]):
                 rule = (rule ^ (rule >> np.uint64(32)) ^ characters[at]) * MIXER
-            firsts[found], seconds[found], rules[found] = rows[first], rows[second], rule >> np.uint64(32)
+            pairs[found, 0], pairs[found, 1], rules[found] = rows[first], rows[second], rule >> np.uint64(32)
             found += 1
     return found
 
 
 @compiled
-def _compare(links: _Links, vectors: np.ndarray, mean: np.ndarray, cosines: np.ndarray, offsets: np.ndarray) -> None:
-    """Find each pair's cosine about the mean, and add its difference to its rule's offset."""
-    a, b = np.empty_like(mean), np.empty_like(mean)
-    for link in range(len(cosines)):
-        first, second, offset = vectors[links.firsts[link]], vectors[links.seconds[link]], offsets[links.rules[link]]
+def _compare(
+    links: Links, first_rule: int, vectors: np.ndarray, mean: np.ndarray, likeness: _Likeness, offsets: np.ndarray
+) -> None:
+    """For some rules, find the likeness of their links, and the usual difference between their words."""
+    words, cosines, a, b = links.words, likeness.own, np.empty_like(mean), np.empty_like(mean)
+    for rule, offset in enumerate(offsets, first_rule):
+        begin, end, total = links.rule_starts[rule], links.rule_starts[rule + 1], 0.0
+        for link in range(begin, end):
+            for side in range(2):
+                prefetch_row(vectors, words[min(2 * link + 6 + side, len(words) - 1)])
+            first, second = vectors[words[2 * link]], vectors[words[2 * link + 1]]
+            for i in range(len(mean)):
+                a[i], b[i] = first[i] - mean[i], second[i] - mean[i]
+            for i in range(len(mean)):
+                offset[i] += a[i] - b[i]
+            cosines[link] = row_dot(a, b) / np.sqrt(row_dot(a, a) * row_dot(b, b) + 1e-12)
+            total += cosines[link]
         for i in range(len(mean)):
-            a[i], b[i] = first[i] - mean[i], second[i] - mean[i]
-        for i in range(len(mean)):
-            offset[i] += a[i] - b[i]
-        cosines[link] = row_dot(a, b) / np.sqrt(row_dot(a, a) * row_dot(b, b) + 1e-12)
+            offset[i] /= np.float32(end - begin + _DOUBT)
+        for link in range(begin, end):
+            likeness.usual[link] = max((total - cosines[link]) / (end - begin - 1 + _DOUBT), 0)
 
 
 @compiled
 def _gather(
-    links: _Links,
+    links: Links,
+    first_word: int,
     trust: np.ndarray,
     votes: np.ndarray,
     vectors: np.ndarray,
@@ -114,11 +157,20 @@ def _gather(
     guesses: np.ndarray,
     all_votes: np.ndarray,
 ) -> None:
-    """Each word of a pair votes that the other is itself, but for the rule's offset."""
-    for link in range(len(trust)):
-        first, second, offset = links.firsts[link], links.seconds[link], offsets[links.rules[link]]
-        for word, voter, sign in (first, second, np.float32(1)), (second, first, np.float32(-1)):
-            guess, vector, vote = guesses[word], vectors[voter], np.float32(trust[link] * votes[voter])
-            all_votes[word] += vote
-            for i in range(len(mean)):
-                guess[i] += vote * (vector[i] - mean[i] + sign * offset[i])
+    """For some words: each relative votes that the word is itself, but for the rule's offset."""
+    words, rules, _, by_word, word_starts = links
+    size = len(mean)
+    for n in range(len(guesses)):
+        guess, total = row_address(guesses, n), 0.0
+        for at in range(word_starts[first_word + n], word_starts[first_word + n + 1]):
+            soon = by_word[min(at + 6, len(by_word) - 1)]
+            prefetch_row(vectors, words[soon ^ 1])
+            prefetch_row(offsets, rules[soon // 2])
+            place = by_word[at]
+            link, voter, sign = place // 2, words[place ^ 1], -1 if place % 2 else 1
+            vote = trust[link] * votes[voter]
+            add_multiple(guess, row_address(vectors, voter), vote, size)
+            add_multiple(guess, row_address(offsets, rules[link]), sign * vote, size)
+            total += vote
+        add_multiple(guess, np.int64(mean.ctypes.data), -total, size)
+        all_votes[n] += total

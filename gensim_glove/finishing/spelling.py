@@ -7,12 +7,12 @@ That measure sets the size of the move. docs/recipe.md has the measurements behi
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
-from .._runtime.compiling import compiled
-from .._runtime.rows import damping, dots, for_blocks, gram, is_significant, mean_row
-from .._runtime.simd import prefetch_row
+from .._runtime.rows import damping, dots, for_blocks, gram, is_significant, mean_row, normalise
 from .._runtime.threads import map_in_order
 from .letters import END, MIXER, START, Letters
+from .products import add_product, product
 
 
 class Pieces(NamedTuple):
@@ -33,19 +33,53 @@ _DAMPING = 0.3  # of the guesses' strongest directions, which say only "a name" 
 _FIRST_IDEOGRAPH = 0x2E80  # Chinese, Japanese and Korean characters, which mean something alone, start here
 
 
-def moves_by_pieces(
-    vectors: np.ndarray, letters: Letters, counts: np.ndarray, pieces: Pieces, threads: int
-) -> np.ndarray | None:
-    """What to add to `vectors`, which have about unit length; None if the pieces say nothing."""
-    mean, votes = mean_row(vectors), (counts / (counts + _HALF_TRUSTED)).astype(np.float32)
+class _Level(NamedTuple):
+    """The pieces of one size."""
 
-    guesses = np.zeros(vectors.shape, np.float32)  # what the other words with a word's pieces share, beyond the mean
-    holders = map_in_order(lambda size: _holders(letters, size, pieces.endings), pieces.sizes, threads)
-    for size, (words, bounds) in zip(pieces.sizes, holders, strict=True):
-        weight = 1 if pieces.endings else size**2  # a long piece is likelier to be a stem than an accident
-        _pool(words, bounds, vectors, mean, votes, weight, guesses)
+    votes: csr_matrix  # of each piece's words
+    shares: csr_matrix  # that each word takes of its pieces' sums
+
+
+class Sharing(NamedTuple):
+    """Which words have pieces in common."""
+
+    levels: list[_Level]
+    own_shares: np.ndarray  # how much of each word's own vector its pieces' sums give back to it
+    boldness: float
+
+
+def find_sharing(letters: Letters, counts: np.ndarray, pieces: Pieces, threads: int) -> Sharing:
+    """For words that occur so often."""
+    votes, divisors = counts / (counts + _HALF_TRUSTED), np.ones(len(counts))
     if not pieces.endings:  # a long word has more pieces, and each is a smaller part of it
-        guesses /= np.maximum(np.bincount(letters.owners, minlength=len(vectors)), 1).astype(np.float32)[:, None] ** 2
+        divisors[letters.rows] = np.diff(letters.bounds) ** 2
+
+    def level(size: int) -> _Level:
+        words, bounds = _holders(letters, size, pieces.endings)
+        weight = 1 if pieces.endings else size**2  # a long piece is likelier to be a stem than an accident
+        own = votes[words]
+        others = np.add.reduceat(own, bounds[:-1]).repeat(np.diff(bounds)) - own
+        shares = weight * (others + _DOUBT) ** -_POOLING / divisors[words]
+        shape = len(bounds) - 1, len(counts)
+        by_piece = (csr_matrix((values.astype(np.float32), words, bounds), shape) for values in (own, shares))
+        return _Level(next(by_piece), next(by_piece).T.tocsr())
+
+    levels = list(map_in_order(level, pieces.sizes, threads))
+    all_shares = sum(each.shares @ np.ones(each.shares.shape[1]) for each in levels)
+    return Sharing(levels, (votes * all_shares).astype(np.float32), pieces.boldness)
+
+
+def moves_by_pieces(vectors: np.ndarray, sharing: Sharing, threads: int) -> np.ndarray | None:
+    """What to add to `vectors`, which have about unit length; None if the pieces say nothing."""
+    mean, guesses = mean_row(vectors, threads), np.empty(vectors.shape, np.float32)
+
+    def leave_out_own(block: slice) -> None:
+        np.multiply(mean - vectors[block], sharing.own_shares[block, None], out=guesses[block])
+
+    # A guess is what the other words with a word's pieces share, beyond the mean.
+    for_blocks(leave_out_own, len(vectors), threads)
+    for votes, shares in sharing.levels:
+        add_product(guesses, shares, product(votes, vectors, threads, origin=mean), threads)
     matrix = damping(gram(guesses, threads=threads), _DAMPING)
 
     def damp(block: slice) -> tuple[np.ndarray, float]:
@@ -55,8 +89,22 @@ def moves_by_pieces(
     parts, squares = zip(*for_blocks(damp, len(vectors), threads), strict=True)
     if not is_significant(fits := np.concatenate(parts)):
         return None
-    guesses *= np.float32(pieces.boldness * fits.sum() / sum(squares))
-    return np.asarray(guesses)
+    size = np.float32(sharing.boldness * fits.sum() / sum(squares))
+    for_blocks(lambda block: np.multiply(guesses[block], size, out=guesses[block]), len(vectors), threads)
+    return guesses
+
+
+def move(vectors: np.ndarray, moves: list[np.ndarray | None], strength: float, threads: int) -> bool:
+    """Add `moves` to unit vectors, in place. False, with no bit changed, if there are none."""
+    found = [each for each in moves if each is not None]
+
+    def move_block(block: slice) -> None:
+        vectors[block] += np.float32(strength) * sum(each[block] for each in found)
+        normalise(vectors[block])
+
+    if found:
+        for_blocks(move_block, len(vectors), threads)
+    return bool(found)
 
 
 def _holders(letters: Letters, size: int, endings: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -86,33 +134,3 @@ def _is_new(values: np.ndarray) -> np.ndarray:
     result = np.ones(len(values), bool)
     result[1:] = values[1:] != values[:-1]
     return result
-
-
-@compiled
-def _pool(
-    words: np.ndarray,
-    bounds: np.ndarray,
-    vectors: np.ndarray,
-    mean: np.ndarray,
-    votes: np.ndarray,
-    weight: int,
-    guesses: np.ndarray,
-) -> None:
-    """Add to each word's guess, for each of its pieces, the pooled vectors of the piece's other words."""
-    total = np.empty_like(mean)
-    for piece in range(len(bounds) - 1):
-        holders = words[bounds[piece] : bounds[piece + 1]]
-        total[:], all_votes = 0, _DOUBT
-        for place, word in enumerate(holders, bounds[piece]):
-            soon = words[min(place + 6, len(words) - 1)]
-            prefetch_row(vectors, soon)
-            prefetch_row(guesses, soon)
-            vector, vote = vectors[word], votes[word]
-            all_votes += vote
-            for i in range(len(total)):
-                total[i] += vote * (vector[i] - mean[i])
-        for word in holders:
-            vector, vote, guess = vectors[word], votes[word], guesses[word]
-            share = np.float32(weight * (all_votes - vote) ** -_POOLING)
-            for i in range(len(total)):
-                guess[i] += share * (total[i] - vote * (vector[i] - mean[i]))

@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix, vstack
 from .._runtime.rows import damping, for_blocks, gram, mean_row, normalise, principal_axes
 from .._runtime.threads import map_in_order
 from ..cooccurrence import Counts
+from .products import product
 
 _DIMENSIONS_PER_ROLE, _MOST_ROLES = 7, 24
 _ROLE_SPREAD, _ROLE_LENGTH = 0.118, 0.44  # of each dimension, and at most of them all, beside a meaning of length 1
@@ -32,21 +33,34 @@ class Roles(NamedTuple):
     share: float  # how much order means in this corpus, above 0 and up to 1
 
 
+class _Survey(NamedTuple):
+    """Of one stripe."""
+
+    teachers: csr_matrix  # their rows
+    totals: np.ndarray  # of each column
+    sides: tuple[int, float, float]  # see _order_share
+
+
 def find_roles(neighbours: Counts, counts: np.ndarray, vector_size: int, threads: int) -> Roles | None:
     """Roles from a low-rank least-squares fit to the log counts; None if order means nothing, or there is no room."""
     size, stripes = min(vector_size // _DIMENSIONS_PER_ROLE, _MOST_ROLES), len(neighbours.stripes)
     if not size:
         return None
-    teachers, rows, totals = _survey(neighbours, counts)
-    if not (share := _order_share(teachers, rows)):
+    is_teacher = np.zeros(len(counts), bool)
+    is_teacher[np.argsort(-counts, kind="stable")[:_TEACHERS]] = True
+    surveys = list(map_in_order(lambda number: _survey(neighbours, number, is_teacher), range(stripes), threads))
+    if not (share := _order_share(*np.sum([survey.sides for survey in surveys], axis=0))):
         return None
 
-    chances = totals**_SMOOTHING / (totals**_SMOOTHING).sum()
-    axes = _strongest_axes(_surprises(rows, chances), size + 1)[:, :size]  # the last is the mean
+    weights = np.sum([survey.totals for survey in surveys], axis=0) ** _SMOOTHING
+    chances = (weights / weights.sum()).astype(np.float32)
+    lessons = vstack(list(map_in_order(lambda survey: _surprises(survey.teachers, chances), surveys, threads)), "csr")
+    del surveys
+    axes = _strongest_axes(lessons, size + 1, threads)[:, :size]  # the last is the mean
     roles = np.empty((len(counts), size), np.float32)
 
     def project(number: int) -> None:
-        roles[number::stripes] = _surprises(neighbours.stripe(number), chances) @ axes
+        roles[number::stripes] = product(_surprises(neighbours.stripe(number), chances), axes, threads=1)
 
     list(map_in_order(project, range(stripes), threads))
     normalise(roles)
@@ -63,11 +77,11 @@ def add_roles(vectors: np.ndarray, roles: np.ndarray, counts: np.ndarray, streng
     Roles part related words, such as "sun" and "shine". So the meaning first gives up what draws them apart too:
     some of what the roles say already, and some of the broad directions of common words.
     """
-    size, share, mean = roles.shape[1], min(strength, 1), mean_row(vectors)
+    size, share, mean = roles.shape[1], min(strength, 1), mean_row(vectors, threads)
     say = counts / (counts + _FULL_SAY * counts.sum())
-    explained = np.linalg.solve(gram(roles) + np.eye(size), gram(roles, vectors, threads=threads))
+    explained = np.linalg.solve(gram(roles, threads=threads) + np.eye(size), gram(roles, vectors, threads=threads))
     overlap = (share * _OVERLAP * explained).astype(np.float32)
-    centre = gram(np.ones((len(say), 1), np.float32), vectors, say)
+    centre = gram(np.ones((len(say), 1), np.float32), vectors, say, threads)
     moments = gram(vectors, weights=say, threads=threads) - centre.T @ centre / say.sum()
     matrix = damping(moments, share * _DAMPING, least=1)
 
@@ -91,54 +105,49 @@ def add_roles(vectors: np.ndarray, roles: np.ndarray, counts: np.ndarray, streng
 def _weakest_axes(vectors: np.ndarray, roles: np.ndarray, say: np.ndarray, threads: int) -> np.ndarray:
     """A direction for each role: those with the least variance that the roles do not explain."""
     size, shared = roles.shape[1], gram(roles, vectors, say, threads)
-    explained = shared.T @ np.linalg.solve(gram(roles, weights=say) + 1e-3 * np.eye(size), shared)
+    explained = shared.T @ np.linalg.solve(gram(roles, weights=say, threads=threads) + 1e-3 * np.eye(size), shared)
     return principal_axes(gram(vectors, weights=say, threads=threads) - explained)[:, :size].astype(np.float32)
 
 
-def _survey(neighbours: Counts, counts: np.ndarray) -> tuple[np.ndarray, csr_matrix, np.ndarray]:
-    """The teachers' numbers and their rows, and the total of each column."""
-    is_teacher = np.zeros(len(counts), bool)
-    is_teacher[np.argsort(-counts, kind="stable")[:_TEACHERS]] = True
-    stripes, teachers, rows, totals = len(neighbours.stripes), [], [], np.zeros(neighbours.shape[1])
-    for number in range(stripes):
-        stripe = neighbours.stripe(number)
-        places = np.flatnonzero(is_teacher[number::stripes])
-        teachers.append(number + stripes * places)
-        rows.append(stripe[places])
-        totals += np.bincount(stripe.indices, stripe.data, len(totals))
-    return np.concatenate(teachers), vstack(rows, "csr"), totals
+def _survey(neighbours: Counts, number: int, is_teacher: np.ndarray) -> _Survey:
+    stripe, stripes = neighbours.stripe(number), len(neighbours.stripes)
+    places = np.flatnonzero(is_teacher[number::stripes])
+    rows = stripe[places]
+    sides = rows.toarray()
+    before, after = sides[:, ::2], sides[:, 1::2]
+    both = before + after
+    is_itself = np.arange(both.shape[1]) == (number + stripes * places)[:, None]  # a repeated word is on both sides
+    repeats = np.flatnonzero((both > 1) & ~is_itself)
+    meetings, first = both.take(repeats).astype(np.float64), sides.take(2 * repeats)
+    changes = (first * (meetings - first) / (meetings - 1)).sum()
+    return _Survey(rows, stripe.T @ np.ones(stripe.shape[0]), (len(repeats), meetings.sum(), changes))
 
 
-def _order_share(words: np.ndarray, rows: csr_matrix) -> float:
-    """How much order means, from 0 to 1.
+def _order_share(pairs: float, meetings: float, changes: float) -> float:
+    """How much order means, from 0 to 1, given the pairs that meet more than once, and how often they change sides.
 
     When two words meet twice, are they on the same sides both times? In baskets, walks and shuffled text, hardly
     more often than by chance (0). In a sorted list, always (1). Languages lie near 0.7.
     """
-    others = rows.astype(np.float64)
-    others.data[others.indices // 2 == words.repeat(np.diff(rows.indptr))] = 0  # a repeated word is on both sides
-    before, after = others[:, ::2], others[:, 1::2]
-    both = before + after
-    meetings = both.data[both.data > 1]
-    if len(meetings) < _LEAST_PAIRS:
-        return 0.0
-    both.data = 1 / np.maximum(both.data - 1, 1)
-    sidedness = 1 - 4 * before.multiply(after).multiply(both).sum() / meetings.sum()
-    return float(np.interp(sidedness, _SIDEDNESS, (0, 1, 1, 0)))
+    return float(np.interp(1 - 4 * changes / meetings, _SIDEDNESS, (0, 1, 1, 0))) if pairs >= _LEAST_PAIRS else 0.0
 
 
 def _surprises(rows: csr_matrix, chances: np.ndarray) -> csr_matrix:
     """ln(1 + count / the count that chance would give), in rows of unit length."""
-    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-    expected = np.bincount(owners, rows.data)[owners] * chances[rows.indices]
-    cells = np.log1p(rows.data / expected)
-    cells /= np.sqrt(np.bincount(owners, cells**2))[owners]
+    sizes = np.diff(rows.indptr)
+
+    def row_totals(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, rows.indptr[:-1][sizes > 0]).repeat(sizes[sizes > 0])
+
+    cells = np.log1p(rows.data / (row_totals(rows.data) * chances.take(rows.indices)))
+    cells /= np.sqrt(row_totals(cells**2))
     return csr_matrix((cells, rows.indices, rows.indptr), rows.shape)
 
 
-def _strongest_axes(matrix: csr_matrix, number: int) -> np.ndarray:
+def _strongest_axes(matrix: csr_matrix, number: int, threads: int) -> np.ndarray:
     """So many leading right singular vectors, the strongest last, by subspace iteration from a fixed start."""
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], number + _SPARE_AXES))
+    transposed = matrix.T.tocsr()
     for _ in range(_ITERATIONS):
-        basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
-    return np.asarray(basis @ principal_axes(gram(matrix @ basis))[:, -number:])
+        basis = np.linalg.qr(product(transposed, product(matrix, basis, threads), threads))[0]
+    return np.asarray(basis @ principal_axes(gram(product(matrix, basis, threads)))[:, -number:], np.float32)

@@ -8,7 +8,9 @@ from typing import Self
 
 import numpy as np
 
+from .._runtime.rows import for_blocks, threads_for
 from .._runtime.simd import LANES
+from .._runtime.threads import map_in_order
 from ..weights import Weights
 
 MOST_ROWS = 2**16 - 1  # in a partition
@@ -63,7 +65,9 @@ class Layout:
         """The last row of each partition, which is no word's. Unused lanes point to it."""
         return _round_up(self.words, self.partitions) // self.partitions
 
-    def to_table(self, weights: Weights, step_scales: np.ndarray, frozen: np.ndarray | None = None) -> np.ndarray:
+    def to_table(
+        self, weights: Weights, step_scales: np.ndarray, frozen: np.ndarray | None = None, threads: int = 1
+    ) -> np.ndarray:
         """Lay out as (side, partition, row, value), each row on cache lines of its own.
 
         `step_scales` multiply the steps of each word's vectors. Words marked `frozen` do not move at all.
@@ -75,18 +79,31 @@ class Layout:
         scalars[..., :STEP_SCALE], scalars[..., STEP_SCALE] = weights.scalars, step_scales
         if frozen is not None:
             scalars[:, frozen, STEP_SCALE], scalars[:, frozen, BIAS_SUM] = 0, np.inf
-
         table, start = _aligned_zeros((sides, self.partitions, self.blank + 1, row_width(size))), padded(size)
-        table[..., -2:, [start + VECTOR_SUM, start + BIAS_SUM]] = 1  # rows without a word must not divide by zero
-        self._spread(weights.vectors, table[..., :size])
-        self._spread(scalars, table[..., start : start + STEP_SCALE + 1])
+
+        def fill(partition: int) -> None:
+            rows, own = table[:, partition], slice(partition, None, self.partitions)
+            rows[:, -2:, [start + VECTOR_SUM, start + BIAS_SUM]] = 1  # rows without a word must not divide by zero
+            rows = rows[:, : len(range(words)[own])]
+            rows[..., :size], rows[..., start : start + STEP_SCALE + 1] = weights.vectors[:, own], scalars[:, own]
+
+        list(map_in_order(fill, range(self.partitions), threads_for(words, threads)))
         return table
 
-    def from_table(self, table: np.ndarray, before: Weights, frozen: np.ndarray | None = None) -> Weights:
+    def from_table(
+        self, table: np.ndarray, before: Weights, frozen: np.ndarray | None = None, threads: int = 1
+    ) -> Weights:
         """The weights in a table that `to_table` made of `before`."""
-        start = padded(before.vector_size)
-        vectors = self._gather(table[..., : before.vector_size])
-        scalars = self._gather(table[..., start : start + STEP_SCALE])
+        size, start = before.vector_size, padded(before.vector_size)
+        vectors = np.empty(before.vectors.shape, np.float32)
+        scalars = np.empty((*before.biases.shape, STEP_SCALE), np.float32)
+
+        def gather(block: slice) -> None:
+            places, partitions = np.divmod(np.arange(*block.indices(self.words)), self.partitions)
+            rows = table[:, partitions, places]
+            vectors[:, block], scalars[:, block] = rows[..., :size], rows[..., start : start + STEP_SCALE]
+
+        for_blocks(gather, self.words, threads)
         if frozen is not None:
             scalars[:, frozen] = before.scalars[:, frozen]
         biases, vector_sums, bias_sums = (scalars[..., column] for column in (BIAS, VECTOR_SUM, BIAS_SUM))
@@ -97,20 +114,10 @@ class Layout:
         if weights.anchors is None:
             return None
         table = np.zeros((self.partitions, self.blank + 1, padded(weights.vector_size)), np.float32)
-        self._spread(weights.anchors.vectors, table[..., : weights.vector_size])
+        for partition, rows in enumerate(table):
+            own = weights.anchors.vectors[partition :: self.partitions]
+            rows[: len(own), : weights.vector_size] = own
         return table
-
-    def _spread(self, by_word: np.ndarray, table: np.ndarray) -> None:
-        for partition in range(self.partitions):
-            rows = by_word[..., partition :: self.partitions, :]
-            table[..., partition, : rows.shape[-2], :] = rows
-
-    def _gather(self, table: np.ndarray) -> np.ndarray:
-        by_word = np.empty((len(table), self.words, table.shape[-1]), np.float32)
-        for partition in range(self.partitions):
-            rows = by_word[:, partition :: self.partitions]
-            rows[:] = table[:, partition, : rows.shape[1]]
-        return by_word
 
 
 def _round_up(number: int, multiple: int) -> int:

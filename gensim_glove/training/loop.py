@@ -56,7 +56,7 @@ class Trainer:
     def __init__(self, problem: Problem, job: Job, vector_size: int, quiet: bool = False) -> None:
         schedule, settings = job.schedule, job.settings
         self._problem, self._schedule, self._settings = problem, schedule, settings.training
-        self._epochs_before = job.epochs_before
+        self._epochs_before, self._threads = job.epochs_before, settings.machine.threads
         self._passes = max(problem.passes, math.ceil(schedule.epochs / problem.cells.rounds))  # a round an epoch
         self._backend = open_backend(problem.cells, self._passes, vector_size, settings.machine)
         self._log_level = logging.DEBUG if quiet else logging.INFO
@@ -73,7 +73,8 @@ class Trainer:
         if not (locks.size and np.isfinite(locks).all() and (locks >= 0).all()):
             raise ValueError("wv.vectors_lockf must hold finite numbers that are not negative: 0 to freeze, 1 to train")
         step_scales = np.resize(locks, weights.words) * problem.step_scales
-        self._backend.load(layout.to_table(weights, step_scales, problem.frozen), layout.anchor_table(weights))
+        table = layout.to_table(weights, step_scales, problem.frozen, self._threads)
+        self._backend.load(table, layout.anchor_table(weights))
         self._is_anchored, self._has_progress = weights.anchors is not None, False
 
     def unload(self, before: Weights, is_last: bool = False) -> Weights:
@@ -86,7 +87,7 @@ class Trainer:
             self._problem.cells.tiles.clear()
         if table is None:
             return before
-        weights = self._problem.cells.layout.from_table(table, before, self._problem.frozen)
+        weights = self._problem.cells.layout.from_table(table, before, self._problem.frozen, self._threads)
         self._has_progress = False
         return weights
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.allocation import release_memory
+from .._runtime.blas import one_blas_thread
 from .._runtime.resources import Resources
-from .._runtime.rows import one_blas_thread
 from ..cooccurrence import Counts
 from ..settings import ObjectiveSettings
 from ..weights import Weights
