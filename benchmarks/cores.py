@@ -12,9 +12,11 @@ import contextlib
 import hashlib
 import heapq
 import itertools
+import resource
 import sys
 import threading
 import time
+from array import array
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -99,23 +101,23 @@ class Pool:
 
 
 class GilWatcher(threading.Thread):
-    """Keeps letting go of the GIL. When it is slow to get it back, the other thread held it."""
+    """Keeps letting go of the GIL. When it has to sleep to get it back, the other thread held it."""
 
     def __init__(self) -> None:
         super().__init__(daemon=True)
-        self.times, self.is_wanted = [time.perf_counter()], True
+        self.times, self.sleeps, self.is_wanted = array("d"), array("q"), True
 
     def run(self) -> None:
         while self.is_wanted:
             hashlib.sha256(_PROBE)
             self.times.append(time.perf_counter())
+            self.sleeps.append(resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw)
 
     def held_until(self) -> Callable[[float], float]:
         """The seconds for which the GIL was held before a given time."""
         times = np.array(self.times)
-        gaps = np.diff(times, prepend=times[0])
-        usual = np.median(gaps)
-        held = np.where(gaps > 1.5 * usual, gaps - usual, 0).cumsum()
+        gaps, has_slept = np.diff(times, prepend=times[0]), np.diff(self.sleeps, prepend=0) > 0
+        held = np.where(has_slept, gaps - np.median(gaps), 0).clip(min=0).cumsum()
         return lambda moment: float(np.interp(moment, times, held))
 
 
@@ -171,17 +173,17 @@ class Machine:
         yield self._wake(task, after=end - start - held)
         self._give("core")
 
-    def _take(self, resource: object, task: Task) -> Iterator[None]:
-        if self._free[resource]:
-            self._free[resource] -= 1
+    def _take(self, thing: object, task: Task) -> Iterator[None]:
+        if self._free[thing]:
+            self._free[thing] -= 1
         else:
-            yield self._queues.setdefault(resource, deque()).append(task)
+            yield self._queues.setdefault(thing, deque()).append(task)
 
-    def _give(self, resource: object) -> None:
-        if self._queues.get(resource):
-            self._wake(self._queues[resource].popleft(), after=0)
+    def _give(self, thing: object) -> None:
+        if self._queues.get(thing):
+            self._wake(self._queues[thing].popleft(), after=0)
         else:
-            self._free[resource] += 1
+            self._free[thing] += 1
 
     def _wake(self, task: Task, after: float) -> None:
         heapq.heappush(self._agenda, (self.now + after, next(self._order), self._running[task]))

@@ -20,7 +20,7 @@ _STRIPE_CELLS = 6 * 10**6
 _FEWEST, _MOST = 16, 4096
 
 
-def stripes_for(cells: int) -> int:
+def stripes_for(cells: float) -> int:
     """How many stripes to use for about so many cells: a power of two, so that any two matrices line up."""
     return int(min(2 ** math.ceil(math.log2(max(cells / _STRIPE_CELLS, _FEWEST))), _MOST))
 

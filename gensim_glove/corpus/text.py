@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from .._runtime.resources import Resources
+from .._runtime.threads import map_in_order
 from .chunk import Chunk
 from .signature import Signature, Signer, Sums
 from .tally import Tally
@@ -16,6 +17,7 @@ from .tally import Tally
 logger = logging.getLogger(__name__)
 
 _REPORT_SECONDS = 5
+_MOST_PREPARERS = 8  # they have little to do, and the further they run ahead, the more words they miss
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def surveyed(chunks: Iterable[Chunk], tally: Tally, signer: Signer, resources: R
     def prepare(chunk: Chunk) -> tuple[Chunk, np.ndarray, Sums]:
         return chunk, tally.look_up(chunk), signer.sums_of(chunk)
 
-    for chunk, numbers, sums in resources.map(prepare, chunks):
+    threads = min(resources.threads, _MOST_PREPARERS)
+    for chunk, numbers, sums in map_in_order(prepare, chunks, threads):
         tally.add_chunk(chunk, numbers)
         signer.add_sums(sums)
         yield chunk

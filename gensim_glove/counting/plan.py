@@ -70,7 +70,7 @@ class Plan:
 
     def for_neighbours(self, tokens: int) -> "Plan":
         """The plan for the words directly before and after each word, with nothing subsampled or discounted."""
-        stripes = stripes_for(min(tokens, self.words * 100))
+        stripes = stripes_for(tokens // 2)
         return replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, stripes=stripes, of_neighbours=True)
 
 

@@ -6,6 +6,7 @@ machines, the matrix is the same.
 
 import functools
 import logging
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -117,6 +118,7 @@ class _Counter:
 
     def __init__(self, segment: Segment, plan: Plan, resources: Resources) -> None:
         self._segment, self._plan, self._index = segment, plan, index_of(segment, plan, resources)
+        self._scratch_of = functools.cache(lambda thread: kernels.scratch_for(plan.columns))
         distances = np.arange(1, min(plan.window, self._index.longest) + 1)
         divisors = distances if plan.distance_weighting else np.ones_like(distances)
         every_and_closest = np.array([plan.repeat_weight, 1 - plan.repeat_weight])
@@ -138,7 +140,7 @@ class _Counter:
         most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), widths).sum()
         # Pages of these arrays that are never written take no memory.
         out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), empty_apart(most, np.int32), empty_apart(most, kind))
-        scratch = kernels.scratch_for(columns)
+        scratch = self._scratch_of(threading.get_ident())
         if self._plan.of_neighbours:
             fits = kernels.count_neighbours(occurrences, UNIT, stacked, scratch, out)
         else:

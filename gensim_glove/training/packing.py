@@ -7,7 +7,7 @@ their groups, and columns are mostly words that the cache holds.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 
 from .._runtime.allocation import empty_apart
 from .._runtime.compiling import compiled
@@ -16,7 +16,9 @@ from .._runtime.resources import Resources
 from .._runtime.rows import blocks
 from .._runtime.simd import LANES
 from .._runtime.spilling import Stored
+from .._runtime.threads import in_background
 from ..cooccurrence import Counts
+from ..cooccurrence.stripes import stripes_for
 from ..cooccurrence.triangle import with_cells
 from .cells import DRAWN, GROUP, Cells, encode_targets, encode_weights
 from .layout import Layout
@@ -54,8 +56,12 @@ def pack_cells(
     counts: Counts, objective: Objective, layout: Layout, resources: Resources, only: np.ndarray | None = None
 ) -> Cells:
     """The tiles of all cells, or of those that concern the words marked in `only`."""
-    stripes, store = max(len(counts.stripes), layout.partitions), resources.new_store()
-    pairs, seed, mirrored = objective.random_pairs, objective.seed, counts.symmetric and not objective.halved
+    # Counting chose its stripes before it knew how many cells there were, and small tiles make poor use of the cache.
+    mirrored = counts.symmetric and not objective.halved
+    stored_cells = objective.size / 2 if mirrored else objective.size
+    stripes = max(min(len(counts.stripes), stripes_for(stored_cells)), layout.partitions)
+    store = resources.new_store()
+    pairs, seed = objective.random_pairs, objective.seed
     column_chances = np.array([pairs.chances[p :: layout.partitions].sum() for p in range(layout.partitions)])
     row_chances = pairs.chances / 2 if mirrored else pairs.chances
     if only is not None:  # a word would meet half of its random pairs in the rows of others
@@ -63,7 +69,7 @@ def pack_cells(
     spare_target = int(encode_targets(np.array(pairs.target)))
 
     def pack_stripe(number: int) -> list[Stored[np.ndarray]]:
-        rows, stripe = np.arange(number, layout.words, stripes), counts.stripe(number, stripes)
+        rows, stripe = _rows_and_cells(counts, number, stripes)
         if only is not None:
             stripe = with_cells(stripe, only[rows].repeat(np.diff(stripe.indptr)) | only[stripe.indices])
         columns, values, sizes = _choose(rows, stripe, objective.thinning.cutoffs, seed, layout)
@@ -82,8 +88,17 @@ def pack_cells(
         _deal(rows // layout.partitions, cells, sizes, groups, spares, bounds[:-1].copy(), packed)
         return [store.put(tile) for tile in np.split(packed, bounds[1:-1])]
 
-    tiles = list(resources.map(pack_stripe, range(stripes)))
-    return Cells(layout, tiles, _draws(pairs.chances, seed, layout), objective.shrinkage, objective.size, mirrored)
+    with in_background(lambda: _draws(pairs.chances, seed, layout), resources.threads) as draws:
+        tiles = list(resources.map(pack_stripe, range(stripes)))
+        return Cells(layout, tiles, draws(), objective.shrinkage, objective.size, mirrored)
+
+
+def _rows_and_cells(counts: Counts, number: int, of: int) -> tuple[np.ndarray, csr_matrix]:
+    """One of so many stripes. If the counts have more, its rows are those of several, one after another."""
+    parts = max(len(counts.stripes), of)
+    rows = np.concatenate([np.arange(part, len(counts.words), parts) for part in range(number, parts, of)])
+    cells = [counts.stripe(part, parts) for part in range(number, parts, of)]
+    return rows, cells[0] if len(cells) == 1 else vstack(cells, "csr")
 
 
 def _targets_and_weights(

@@ -11,6 +11,7 @@ from ..cooccurrence import Counts
 
 _SAMPLE_CELLS = 2**18
 _SAMPLE_ROWS = 64
+_TASKS = 64  # at most, since one thread adds up what they find for every word
 
 
 class Survey(NamedTuple):
@@ -27,16 +28,19 @@ def survey_counts(counts: Counts, resources: Resources) -> Survey:
     """Raises ValueError if the matrix is empty."""
     stripes, words = len(counts.stripes), len(counts.words)
 
-    def survey_stripe(number: int) -> tuple[np.ndarray, np.ndarray]:
-        stripe, totals = counts.stripe(number), np.zeros((words, 2))
-        arrays = stripe.indptr.astype(np.int64), stripe.indices.astype(np.int32, copy=False), stripe.data
-        _sum_rows(np.arange(number, words, stripes), *arrays, counts.symmetric, totals)
-        return totals, stripe.data[:: stripe.nnz * stripes // _SAMPLE_CELLS + 1].copy()
+    def survey_stripes(first: int) -> tuple[np.ndarray, list[np.ndarray]]:
+        totals, samples = np.zeros((words, 2)), []
+        for number in range(first, stripes, _TASKS):
+            stripe = counts.stripe(number)
+            arrays = stripe.indptr.astype(np.int64), stripe.indices.astype(np.int32, copy=False), stripe.data
+            _sum_rows(np.arange(number, words, stripes), *arrays, counts.symmetric, totals)
+            samples.append(stripe.data[:: stripe.nnz * stripes // _SAMPLE_CELLS + 1].copy())
+        return totals, samples
 
     totals, samples = np.zeros((words, 2)), []
-    for part, sample in resources.map(survey_stripe, range(stripes)):
+    for part, own_samples in resources.map(survey_stripes, range(min(stripes, _TASKS))):
         totals += part
-        samples.append(sample)
+        samples += own_samples
     row_sums, cells_so_far = totals[:, 0].copy(), totals[:, 1].cumsum()
     if not row_sums.any():
         raise ValueError(
