@@ -111,14 +111,14 @@ def select_words(
         tally = {word: count for word, count in tally.items() if word in allowed}
     if settings.max_final_vocab and len(tally) > settings.max_final_vocab:
         floor = max(floor, sorted(tally.values(), reverse=True)[settings.max_final_vocab] + 1)
+    words, counts = np.fromiter(tally, object, len(tally)), np.array(list(tally.values()))
     if trim_rule is None:
-        kept = {word: count for word, count in tally.items() if count >= floor}
+        places = np.flatnonzero(counts >= floor)
     else:
-        kept = {word: count for word, count in tally.items() if keep_vocab_item(word, count, floor, trim_rule)}
+        places = np.flatnonzero([keep_vocab_item(word, count, floor, trim_rule) for word, count in tally.items()])
     if settings.sorted_vocab:
-        words, counts = np.array(list(kept), object), np.array(list(kept.values()))
-        order = np.argsort(counts, kind="stable")[::-1]
-        kept = dict(zip(words[order].tolist(), counts[order].tolist(), strict=True))
+        places = places[np.argsort(counts[places], kind="stable")[::-1]]
+    kept = dict(zip(words[places].tolist(), counts[places].tolist(), strict=True))
     logger.info("effective_min_count=%i retains %i unique words", floor, len(kept))
     return Selection(kept, floor)
 

@@ -57,6 +57,7 @@ class Plan:
     shuffles: bool = False  # whether to disregard the order within documents
     first_row: int = 0  # those before it are left empty
     of_neighbours: bool = False  # whether to count the matrix that `cooccurrence.neighbours` describes
+    segment_tokens: int = 2**31  # the most that are worth counting at once
 
     @property
     def words(self) -> int:
@@ -70,8 +71,9 @@ class Plan:
 
     def for_neighbours(self, tokens: int) -> "Plan":
         """The plan for the words directly before and after each word, with nothing subsampled or discounted."""
-        stripes = stripes_for(tokens // 2)
-        return replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, stripes=stripes, of_neighbours=True)
+        whole = replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, of_neighbours=True)
+        most = max(tokens * 5 // 9, 2**26)  # in two halves, it needs no more memory than the subsampled text
+        return replace(whole, stripes=stripes_for(tokens // 2), segment_tokens=most)
 
 
 @dataclass(frozen=True, eq=False)

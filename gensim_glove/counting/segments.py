@@ -53,7 +53,7 @@ def count_stripes(
     pieces = encode(chunks, plan, place, resources)
     if plan.repeat_weight < 1:
         pieces = cut_documents(pieces, PASSAGE, resources.map)
-    for segment in _segments(pieces, plan.window, resources.segment_tokens, resources):
+    for segment in _segments(pieces, plan.window, min(resources.segment_tokens, plan.segment_tokens), resources):
         logger.info("counting co-occurrences in %i tokens", len(segment.ids))
         release_memory(segment.ids.nbytes)  # its pieces
         counter = _Counter(segment, plan, resources)

@@ -23,7 +23,7 @@ _HALF_TRUSTED = 10  # a word this frequent has half a vote
 _OWN_VOTES = 0.5
 _POOLING = 0.7  # a word's guess is divided by its votes to this power; 1 would give the mean
 _COMMON = 50  # a word much more frequent than this knows its own meaning
-_RULES_AT_ONCE = 512
+_TASK_LINKS = 2**13
 
 
 class Links(NamedTuple):
@@ -67,7 +67,7 @@ def moves_to_relatives(vectors: np.ndarray, links: Links, counts: np.ndarray, th
     def compare(rules: slice) -> None:
         _compare(links, rules.start, vectors, mean, likeness, offsets[rules])
 
-    for_blocks(compare, len(offsets), threads, _RULES_AT_ONCE)
+    for_blocks(compare, len(offsets), threads, size=len(offsets) * _TASK_LINKS // len(links.rules) + 1)
     best, trust = max(np.quantile(likeness.usual, 0.99), _LEAST_FULL_TRUST), np.empty(len(links.rules))
 
     def weigh(block: slice) -> np.ndarray:
