@@ -58,7 +58,7 @@ def renewed(
         if not rows[block].all():
             result[block][: len(vectors[block])] = vectors[block]
         if rows[block].any():
-            np.copyto(result[block], _shown(weights, projection, block), where=rows[block, None])
+            np.copyto(result[block], shown(weights, projection, block), where=rows[block, None])
 
     with one_blas_thread():
         for_blocks(renew, weights.words, threads)
@@ -81,7 +81,7 @@ def with_edits(weights: Weights, vectors: np.ndarray, projection: Projection | N
     is_edited = np.empty(weights.words, bool)
 
     def compare(block: slice) -> None:
-        expected = _shown(weights, projection, block)
+        expected = shown(weights, projection, block)
         is_edited[block] = ~(lengths(vectors[block] - expected) <= _ROUNDING * lengths(expected))
 
     with one_blas_thread():
@@ -107,6 +107,7 @@ def check_fit(weights: Weights, wv: KeyedVectors) -> None:
         )
 
 
-def _shown(weights: Weights, projection: Projection | None, rows: slice) -> np.ndarray:
+def shown(weights: Weights, projection: Projection | None, rows: slice) -> np.ndarray:
+    """The vectors of some words."""
     sums = weights.sums(rows)
     return sums if projection is None else projection.apply(sums, rows)

@@ -220,7 +220,8 @@ def test_sixteen_bits_keep_any_count_and_weight_to_a_fifth_of_a_percent(values):
 
 def test_large_problems_have_work_for_many_threads():
     assert [Layout.of(10**5, cells).partitions for cells in (10, 3e7, 6e7, 7e8)] == [4, 16, 32, 128]
-    assert Layout.of(5 * 10**6, 10).blank < DRAWN
+    assert Layout.of(5 * 10**6, 10).for_untied().blank < DRAWN
+    assert Layout.of(10**5, 7e8).for_untied().partitions == 64
 
 
 @pytest.mark.parametrize("tied", [False, True])

@@ -56,15 +56,10 @@ def normalise(vectors: np.ndarray) -> None:
     vectors /= np.where(sizes > 0, sizes, 1)
 
 
-def unit_rows(vectors: np.ndarray, threads: int = 1) -> np.ndarray:
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """A float32 copy whose rows have length 1, unless they are zero."""
-    copy = np.empty(vectors.shape, np.float32)
-
-    def fill(block: slice) -> None:
-        copy[block] = vectors[block]
-        normalise(copy[block])
-
-    for_blocks(fill, len(copy), threads)
+    copy = np.array(vectors, np.float32)
+    normalise(copy)
     return copy
 
 

@@ -36,8 +36,18 @@ class _WordTable(NamedTuple):
     """The distinct tokens so far. Word n is `spellings[starts[n]:starts[n + 1]]`, which ends in a STOP."""
 
     slots: np.ndarray  # a hash table of word numbers plus one
+    hashes: np.ndarray
+    counts: np.ndarray
     starts: np.ndarray
     spellings: np.ndarray
+
+    @classmethod
+    def empty(cls, slots: int, spelled_bytes: int) -> "_WordTable":
+        words = slots // 2
+        counts, starts = np.zeros(words, np.int32), np.zeros(words + 1, np.int32)
+        return cls(
+            np.zeros(slots, np.int32), np.empty(words, np.uint64), counts, starts, np.empty(spelled_bytes, np.uint8)
+        )
 
 
 def byte_kinds(separators: dict[int, int]) -> np.ndarray:
@@ -48,30 +58,29 @@ def byte_kinds(separators: dict[int, int]) -> np.ndarray:
 def tokenize(block: bytes | memoryview, kinds: np.ndarray, prefix: int = 0) -> Chunk:
     """Split UTF-8 that ends in a separator. The first `prefix` bytes of each token are not part of its word."""
     text, size = np.frombuffer(block, np.uint8), len(block)
-    ids, starts, spellings = empty_apart(size, np.int32), np.zeros(size + 1, np.int32), np.empty(size, np.uint8)
+    ids = empty_apart(size, np.int32)
     enough = 2 << (size // 3 + 256).bit_length()  # only a few hundred distinct tokens are under two bytes
     for slots in min(_USUAL_SLOTS, enough), enough:
-        table = _WordTable(np.zeros(slots, np.int32), starts, spellings)
-        used_ids, distinct = _number_tokens(text, kinds, table, ids)
+        table = _WordTable.empty(slots, size)
+        used_ids, distinct = _number_tokens(text, kinds, prefix, table, ids)
         if distinct >= 0:
             break
     ids.resize(used_ids, refcheck=False)
 
-    words = Spellings(spellings[: starts[distinct]].copy(), starts[: distinct + 1].copy(), prefix)
-    hashes = np.empty(distinct, np.uint64)
-    _hash_words(table, prefix, hashes)
-    counts = np.zeros(distinct + 1, np.int32)
-    _count_ids(ids, counts)
-    return Chunk(words, ids, counts[:-1], hashes, int(counts[END]))
+    words = Spellings(table.spellings[: table.starts[distinct]].copy(), table.starts[: distinct + 1].copy())
+    counts = table.counts[:distinct].copy()
+    return Chunk(words, ids, counts, table.hashes[:distinct].copy(), used_ids - int(counts.sum()))
 
 
 @compiled
-def _number_tokens(text: np.ndarray, kinds: np.ndarray, table: _WordTable, ids: np.ndarray) -> tuple[int, int]:
+def _number_tokens(
+    text: np.ndarray, kinds: np.ndarray, prefix: int, table: _WordTable, ids: np.ndarray
+) -> tuple[int, int]:
     """Give each distinct token of `text` the next number. Return how many ids were written, and how many words.
 
-    The latter is -1 if they would fill over half of the slots.
+    The latter is -1 if the table has no room for them. Here, as in the later stages, a word is known by its hash.
     """
-    slots, starts, spellings = table
+    slots, hashes, counts, starts, spellings = table
     one = np.uint64(1)
     mask = np.uint64(len(slots) - 1)
     tokens = words = 0
@@ -85,51 +94,28 @@ def _number_tokens(text: np.ndarray, kinds: np.ndarray, table: _WordTable, ids: 
             at += one
             continue
 
-        begin = at
-        digest = np.uint64(0)
+        begin = at = at + np.uint64(prefix)
+        digest = one
         while not kinds[text[at]]:
             digest = (digest + text[at]) * _MULTIPLIER
             at += one
-        length = at - begin
 
         slot = (digest >> np.uint64(36)) & mask
-        while slots[slot]:
-            known = np.uint64(starts[slots[slot] - 1])
-            if np.uint64(starts[slots[slot]]) == known + length + one:
-                difference = 0
-                for offset in range(length):
-                    difference |= spellings[known + offset] ^ text[begin + offset]
-                if not difference:
-                    break
+        while slots[slot] and hashes[np.uint64(slots[slot] - 1)] != digest:
             slot = (slot + one) & mask
-
         if not slots[slot]:
-            if 2 * words >= len(slots):
+            if words == len(hashes):
                 return 0, -1
-            free = np.uint64(starts[words])
+            free, length = np.uint64(starts[words]), at - begin
             for offset in range(length):
                 spellings[free + offset] = text[begin + offset]
-            spellings[free + length] = STOP
+            spellings[free + length], hashes[words] = STOP, digest
             words += 1
-            starts[words] = free + length + one
-            slots[slot] = words
+            starts[words], slots[slot] = free + length + one, words
         ids[tokens] = slots[slot] - 1
+        counts[np.uint64(slots[slot] - 1)] += 1
         tokens += 1
+
+    for word in range(words):
+        hashes[word] = scramble(hashes[word], np.uint64(0))
     return tokens, words
-
-
-@compiled
-def _hash_words(table: _WordTable, prefix: int, hashes: np.ndarray) -> None:
-    _, starts, spellings = table
-    for word in range(len(hashes)):
-        digest = np.uint64(1)
-        for at in range(starts[word] + prefix, starts[word + 1] - 1):
-            digest = (digest + spellings[at]) * _MULTIPLIER
-        hashes[word] = scramble(digest, np.uint64(0))
-
-
-@compiled
-def _count_ids(ids: np.ndarray, counts: np.ndarray) -> None:
-    """`np.bincount` would hold the interpreter's lock, and copy the ids."""
-    for word in ids:
-        counts[word] += 1

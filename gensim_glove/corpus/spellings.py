@@ -15,14 +15,13 @@ class Spellings:
 
     text: np.ndarray  # UTF-8, with a STOP after each word
     bounds: np.ndarray  # word n and its STOP lie between bounds n and n + 1
-    prefix: int = 0  # so many bytes at the start of each are no part of it
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
     def take(self, places: np.ndarray) -> "Spellings":
         """A copy of some of the words."""
-        starts, bounds = self.bounds[places] + self.prefix, np.zeros(len(places) + 1, np.int32)
+        starts, bounds = self.bounds[places], np.zeros(len(places) + 1, np.int32)
         np.cumsum(self.bounds[places + 1] - starts, out=bounds[1:])
         text = np.empty(bounds[-1], np.uint8)
         _copy_words(np.require(self.text, requirements="W"), starts, bounds, text)
@@ -30,8 +29,6 @@ class Spellings:
 
     def tolist(self) -> list[str]:
         """The words."""
-        if self.prefix:
-            return self.take(np.arange(len(self))).tolist()
         joined = self.text.tobytes()
         if 0 in joined:
             return [word.decode("utf-8", "surrogatepass") for word in joined.split(bytes([STOP]))[:-1]]

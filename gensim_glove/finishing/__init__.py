@@ -12,8 +12,8 @@ import numpy as np
 
 from .._runtime.allocation import release_memory
 from .._runtime.blas import one_blas_thread
-from .._runtime.rows import for_blocks, gram, lengths, unit_rows
-from ..projection import Projection, show_all
+from .._runtime.rows import for_blocks, gram, lengths, normalise
+from ..projection import Projection, show_all, shown
 from ..settings import FinishingSettings
 from ..weights import Weights
 from . import flattening, relatives, spelling, word_order
@@ -38,25 +38,27 @@ def finish(
             linear = flattening.flattening(weights, settings.flattening, threads)
         if not (settings.spelling or settings.word_order):
             return linear
-        found = clues()
-        extra = _extra(show_all(weights, linear, threads), found, settings, threads)
+        extra = _extra(weights, linear, clues(), settings, threads)
     if extra is None:
         return linear
     return replace(linear or Projection.linear(np.eye(weights.vector_size)), extra=extra)
 
 
-def aligned(new: Projection, weights: Weights, shown: np.ndarray) -> Projection:
-    """`new`, rotated so that it changes the vectors now `shown` least. Roles may have gone into other directions."""
+def aligned(new: Projection, weights: Weights, before: np.ndarray) -> Projection:
+    """`new`, rotated so that it changes the vectors shown `before` least. Roles may have gone into other directions."""
     with one_blas_thread():
-        left, _, right = np.linalg.svd(gram(show_all(weights, new), shown))
+        left, _, right = np.linalg.svd(gram(show_all(weights, new), before))
         rotation = (left @ right).astype(np.float32)
         return Projection(new.matrix @ rotation, new.offset @ rotation, new.extra @ rotation)
 
 
-def _extra(plain: np.ndarray, clues: Clues, settings: FinishingSettings, threads: int) -> np.ndarray | None:
-    """What spelling and word order add to the `plain` vectors, which keep their lengths; None if nothing."""
+def _extra(
+    weights: Weights, linear: Projection | None, clues: Clues, settings: FinishingSettings, threads: int
+) -> np.ndarray | None:
+    """What spelling and word order add to what `linear` shows, at the same lengths; None if nothing."""
     counts, pieces, links, roles = clues
-    vectors = unit_rows(plain, threads)
+    vectors = show_all(weights, linear, threads)
+    for_blocks(lambda block: normalise(vectors[block]), len(vectors), threads)
     moves = [
         pieces and spelling.moves_by_pieces(vectors, pieces, threads),
         links and relatives.moves_to_relatives(vectors, links, counts, threads),
@@ -68,7 +70,8 @@ def _extra(plain: np.ndarray, clues: Clues, settings: FinishingSettings, threads
         return None
 
     def to_extra(block: slice) -> None:
-        vectors[block] = vectors[block] * lengths(plain[block])[:, None] - plain[block]
+        plain = shown(weights, linear, block)
+        vectors[block] = vectors[block] * lengths(plain)[:, None] - plain
 
     for_blocks(to_extra, len(vectors), threads)
     return vectors

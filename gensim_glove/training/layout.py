@@ -60,6 +60,12 @@ class Layout:
                 return cls(words, partitions)
             partitions *= 2
 
+    def for_untied(self) -> "Layout":
+        """Untied weights give as many threads work with half the partitions, whose groups are fuller."""
+        half = self.partitions // 2
+        has_room = self.words <= half * (MOST_ROWS - 1)
+        return Layout(self.words, half) if has_room and self.partitions >= _USUAL_PARTITIONS else self
+
     @property
     def blank(self) -> int:
         """The last row of each partition, which is no word's. Unused lanes point to it."""

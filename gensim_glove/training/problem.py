@@ -60,7 +60,10 @@ def pose_problem(
         return None
     survey = survey_counts(counts, resources)
     logger.info("the matrix has %i words and %i nonzero cells", len(counts.words), survey.nonzero)
-    layout, behind = Layout.of(len(counts.words), survey.nonzero / 2 if counts.symmetric else survey.nonzero), None
+    stored = survey.nonzero / 2 if counts.symmetric else survey.nonzero
+    layout, behind = Layout.of(len(counts.words), stored), None
+    if not weights.tied:
+        layout = layout.for_untied()
     if not pace.is_whole:
         layout = Layout.of(layout.words, cells=0)  # rare words have short rows, which would leave most lanes empty
         behind = words_behind(survey.row_sums, weights.evidence)
