@@ -51,7 +51,7 @@ def scores(wv: KeyedVectors, folder: Path | None) -> dict[str, float]:
 
 def warm_up() -> None:
     """Load the compiled code, so that timings leave that out as they leave out imports."""
-    Glove(corpus_file=GENSIM_DATA / "lee_background.cor", epochs=1, min_count=50, backend="cpu")
+    Glove(corpus_file=GENSIM_DATA / "lee_background.cor", epochs=1, backend="cpu")
 
 
 def nonzero(counts: Counts) -> int:

@@ -1,11 +1,13 @@
 """A SIMULATION of a run on many cores, for machines that have few. It ignores memory bandwidth and shared caches.
 
-python benchmarks/cores.py corpus.txt --cores 8 16 64
+python benchmarks/cores.py --corpus corpus.txt --cores 8 16 64
+python benchmarks/cores.py --tokens 1000000000 --cores 64
 
 For each number of cores, the job runs one task at a time, divided as it would be for so many workers. Meanwhile a
 second thread notes when the interpreter's lock (the GIL) is held. The tasks are then scheduled onto the cores, in the
-order that their pools and results impose, with one holder of the GIL at a time.
-Where the machine has the cores, the job is also timed for real.
+order that their pools and results impose, with one holder of the GIL at a time; and again as if there were no GIL.
+Each stage's column has the cores that it keeps busy. Where the machine has the cores, the job is also timed for real.
+It needs Linux.
 """
 
 import contextlib
@@ -17,7 +19,7 @@ import sys
 import threading
 import time
 from array import array
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +28,7 @@ from unittest import mock
 
 import common
 import numpy as np
+import scale
 
 from gensim_glove import Glove
 from gensim_glove._runtime import threads
@@ -126,7 +129,8 @@ class Machine:
 
     def __init__(self, cores: int, held_until: Callable[[float], float]) -> None:
         self.now = self.work = self.held = 0.0
-        self.stages: Counter[str] = Counter()  # seconds
+        self.stage_seconds: defaultdict[str, float] = defaultdict(float)
+        self.stage_work: defaultdict[str, float] = defaultdict(float)
         self._stage, self._stage_began = "between", 0.0
         self._held_until, self._order = held_until, itertools.count()
         self._agenda: list[tuple[float, int, Iterator[None]]] = []
@@ -155,7 +159,7 @@ class Machine:
                 yield from self._take(what, task)
                 self._give(what)
             elif kind == "stage":
-                self.stages[self._stage] += self.now - self._stage_began
+                self.stage_seconds[self._stage] += self.now - self._stage_began
                 self._stage, self._stage_began = what, self.now
             else:
                 yield from self._work(task, *what)
@@ -166,6 +170,7 @@ class Machine:
         held = self._held_until(end) - self._held_until(start)
         self.work, self.held = self.work + end - start, self.held + held
         yield from self._take("core", task)
+        self.stage_work[self._stage] += end - start
         if held:
             yield from self._take("GIL", task)
             yield self._wake(task, after=held)
@@ -201,7 +206,7 @@ def timed(corpus: Path, workers: int) -> float:
     return train(corpus, workers)
 
 
-def simulated(corpus: Path, cores: int) -> dict[str, float]:
+def simulated(corpus: Path, cores: int) -> list[dict[str, Any]]:
     common.warm_up()
     sys.setswitchinterval(10)  # so that the watcher never interrupts
     watcher = GilWatcher()
@@ -214,25 +219,28 @@ def simulated(corpus: Path, cores: int) -> dict[str, float]:
     watcher.is_wanted = False
     watcher.join()
 
-    machine = Machine(cores, watcher.held_until())
-    seconds = machine.seconds_for(recorder.main)
     serial = sum(what[1] - what[0] for kind, what in recorder.main.steps if kind == "work")
-    row = {"work": machine.work, "on the main thread": serial, "holding the GIL": machine.held}
-    return row | machine.stages | {"simulated seconds": seconds, "simulated speed-up": machine.work / seconds}
+    rows = []
+    for has_gil in True, False:
+        machine = Machine(cores, watcher.held_until() if has_gil else lambda _: 0.0)
+        seconds = machine.seconds_for(recorder.main)
+        row = {"cores": cores, "GIL": has_gil, "work": machine.work, "main thread": serial, "GIL held": machine.held}
+        row |= {"simulated seconds": seconds, "simulated speed-up": machine.work / seconds}
+        rows.append(row | {name: machine.stage_work[name] / spent for name, spent in machine.stage_seconds.items()})
+    return rows
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("corpus", type=Path)
+    scale.add_source(parser)
     parser.add_argument("--cores", type=int, nargs="+", default=[2, 8, 16, 64])
     options = parser.parse_args(arguments)
-    one = common.isolated(timed, options.corpus, 1)
-    rows: list[dict[str, float]] = [{"cores": 1, "measured seconds": one}]
-    for cores in options.cores:
-        rows.append({"cores": cores} | common.isolated(simulated, options.corpus, cores))
-        if cores <= available_cores():
-            seconds = common.isolated(timed, options.corpus, cores)
-            rows[-1] |= {"measured seconds": seconds, "measured speed-up": one / seconds}
+    with scale.corpus_of(options) as corpus:
+        rows = [row for cores in options.cores for row in common.isolated(simulated, corpus, cores)]
+        if real := [cores for cores in options.cores if cores <= available_cores()]:
+            seconds = {cores: common.isolated(timed, corpus, cores) for cores in [1, *real]}
+            for cores, spent in seconds.items():
+                rows.append({"cores": cores, "measured seconds": spent, "measured speed-up": seconds[1] / spent})
     common.report(rows)
 
 

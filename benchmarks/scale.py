@@ -6,9 +6,11 @@ python benchmarks/scale.py --tokens 100000000 --line 100000000 --limits 2GB
 """
 
 import argparse
+import contextlib
 import hashlib
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -50,18 +52,29 @@ def measure(path: Path, limit: str, options: argparse.Namespace) -> dict[str, An
     return row | {"hash of vectors": hashlib.sha256(model.wv.vectors.data).hexdigest()[:8]}
 
 
-def main(arguments: list[str] | None = None) -> None:
-    parser = common.parser(__doc__)
+def add_source(parser: argparse.ArgumentParser) -> None:
+    """The arguments that `corpus_of` reads."""
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--corpus", type=Path)
-    source.add_argument("--tokens", type=int, help="generate so many tokens, at about 3.5 bytes each")
+    source.add_argument("--tokens", type=int, help="generate so many tokens, at about 3 bytes each")
     parser.add_argument("--line", type=int, default=2000, help="tokens in a generated line")
-    parser.add_argument("--limits", nargs="+", default=["none", "1GB"])
-    options = parser.parse_args(arguments)
+
+
+@contextlib.contextmanager
+def corpus_of(options: argparse.Namespace) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         path = options.corpus or Path(folder, "generated.txt")
         if options.tokens:
             common.isolated(generate, path, options.tokens, options.line)
+        yield path
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = common.parser(__doc__)
+    add_source(parser)
+    parser.add_argument("--limits", nargs="+", default=["none", "1GB"])
+    options = parser.parse_args(arguments)
+    with corpus_of(options) as path:
         common.report([common.isolated(measure, path, limit, options) for limit in options.limits])
 
 

@@ -187,8 +187,9 @@ def unpacked(counts, settings, halved, partitions, only=None):
     return total, drawn
 
 
-@pytest.mark.parametrize("partitions", [2, 16, 64])
-def test_cells_carry_the_matrix_in_any_layout(lee, partitions):
+@pytest.mark.parametrize(("partitions", "stripes"), [(2, 16), (16, 16), (64, 16), (4, 128)])
+def test_cells_carry_the_matrix_in_any_layout(lee, partitions, stripes, monkeypatch):
+    monkeypatch.setattr("gensim_glove.counting.plan.stripes_for", lambda cells: stripes)
     counts = counted(lee[:20], sample=0)
     expected = np.minimum(counts.matrix.toarray() / 100, 1) ** 0.75
     np.testing.assert_allclose(unpacked(counts, PAPER, False, partitions)[0], expected, rtol=2e-3)

@@ -84,6 +84,14 @@ def test_checkpoints(name, caplog):
         Glove(corpus, epochs=4, checkpoint_dir=name, x_max=3, **settings)
 
 
+def test_a_checkpoint_of_added_text(caplog):
+    shutil.copytree(DATA / "added-run", "run")
+    model = Glove(FIRST, vector_size=6, epochs=4, checkpoint_dir="run")
+    with caplog.at_level("INFO"):
+        model.train(SECOND, accumulate=True)
+    assert str(Path("train-1", "weights.npz")) in caplog.text and len(model.losses) == 8
+
+
 def test_a_checkpoint_of_text_that_is_now_read_in_other_pieces(caplog):
     """The command of 0.1.0 turned raw text into lists of tokens, as this run had."""
     shutil.copytree(DATA / "run", "run")

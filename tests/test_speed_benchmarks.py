@@ -24,9 +24,10 @@ def test_the_simulation_is_limited_by_cores_threads_and_the_gil(number, threads,
 
 def test_a_recorded_run(lee_file, monkeypatch):
     monkeypatch.setattr(cores.sys, "setswitchinterval", lambda seconds: None)
-    row = cores.simulated(lee_file, 4)
-    stages = sum(row[stage] for stage in ("read", "count", "cells", "train", "finish", "between"))
-    assert stages == pytest.approx(row["simulated seconds"]) and 0.99 < row["simulated speed-up"] <= 4
+    with_gil, without = cores.simulated(lee_file, 4)
+    assert with_gil["work"] == pytest.approx(without["work"]) and with_gil["GIL held"] > without["GIL held"] == 0
+    for row in with_gil, without:
+        assert all(0.5 < row[name] < 4.5 for name in ("read", "count", "cells", "train", "simulated speed-up"))
 
 
 def test_the_kernels_benchmark(lee_file, capsys):

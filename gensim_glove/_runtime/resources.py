@@ -1,5 +1,6 @@
 """The threads and the memory that a job may use."""
 
+import copy
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Self
@@ -40,6 +41,12 @@ class Resources:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like `map`, on as many threads as memory allows."""
         return map_in_order(function, items, self.threads)
+
+    def on_one_thread(self) -> Self:
+        """The same memory, for work that is one task among many."""
+        alone = copy.copy(self)
+        alone.threads = 1
+        return alone
 
     def new_store(self) -> SpillStore:
         """A place for the results of one stage."""

@@ -38,9 +38,8 @@ class Compact(NamedTuple):
         palette = np.zeros(256, np.float32)
         palette[places] = usual[winners]
 
-        codes, rare, gaps, jumps = (np.empty(cells, kind) for kind in _TYPES[1:])
-        rare = rare[: _to_codes(values, palette, codes, rare)].copy()
-        jumps = jumps[: _to_gaps(np.require(stripe.indices, np.int32, ["C", "W"]), gaps, jumps)].copy()
+        codes, rare = _to_codes(values, palette)
+        gaps, jumps = _to_gaps(np.require(stripe.indices, np.int32, ["C", "W"]))
         return cls(palette, codes, rare, gaps, jumps, stripe.indptr)
 
     def expanded(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -48,9 +47,9 @@ class Compact(NamedTuple):
         has_types = all(array.dtype == kind and array.ndim == 1 for array, kind in zip(self, _TYPES, strict=False))
         if not has_types or len(self.palette) != 256:
             raise ValueError("its arrays are not of the right types")
-        values, columns = np.empty(len(self.codes), np.float32), np.empty(len(self.gaps), np.int32)
-        used = _from_codes(self.palette, self.codes, self.rare, values), _from_gaps(self.gaps, self.jumps, columns)
-        if used != (len(self.rare), len(self.jumps)):
+        values, rare_used = _from_codes(self.palette, self.codes, self.rare)
+        columns, jumps_used = _from_gaps(self.gaps, self.jumps)
+        if (rare_used, jumps_used) != (len(self.rare), len(self.jumps)):
             raise ValueError("its arrays differ in length")
         return values, columns, self.indptr
 
@@ -71,31 +70,37 @@ def keep_stripe(stripe: csr_matrix, store: SpillStore) -> Callable[[], csr_matri
     return _Expanding(store.put(Compact.of(stripe)), stripe.shape)
 
 
+# These make their own arrays, since NumPy holds the interpreter's lock while the heap grows.
+
+
 @compiled
-def _to_codes(values: np.ndarray, palette: np.ndarray, codes: np.ndarray, rare: np.ndarray) -> int:
+def _to_codes(values: np.ndarray, palette: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    codes, rare = np.empty(len(values), np.uint8), np.empty(len(values), np.float32)
     bits, found = values.view(np.uint32), np.uint64(0)
     for cell in range(len(values)):
         place = np.uint32(bits[cell] % np.uint32(_RARE))
         is_rare = palette[place] != values[cell]
         codes[cell], rare[found] = _RARE if is_rare else place, values[cell]  # a branch could not be predicted
         found += np.uint64(is_rare)
-    return int(found)
+    return codes, rare[:found].copy()
 
 
 @compiled
-def _from_codes(palette: np.ndarray, codes: np.ndarray, rare: np.ndarray, values: np.ndarray) -> int:
-    """Return how many rare values were needed."""
+def _from_codes(palette: np.ndarray, codes: np.ndarray, rare: np.ndarray) -> tuple[np.ndarray, int]:
+    """The values, and how many rare ones were needed."""
+    values = np.empty(len(codes), np.float32)
     table, found = palette.copy(), np.uint64(0)
     for cell in range(len(codes)):
         if found < np.uint64(len(rare)):
             table[_RARE] = rare[found]
         values[cell] = table[codes[cell]]
         found += np.uint64(codes[cell] == _RARE)
-    return int(found)
+    return values, int(found)
 
 
 @compiled
-def _to_gaps(columns: np.ndarray, gaps: np.ndarray, jumps: np.ndarray) -> int:
+def _to_gaps(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    gaps, jumps = np.empty(len(columns), np.uint16), np.empty(len(columns), np.int32)
     previous = found = 0
     for cell in range(len(columns)):
         step, previous = columns[cell] - previous, columns[cell]
@@ -103,12 +108,13 @@ def _to_gaps(columns: np.ndarray, gaps: np.ndarray, jumps: np.ndarray) -> int:
             step, jumps[found] = _JUMP, previous
             found += 1
         gaps[cell] = step
-    return found
+    return gaps, jumps[:found].copy()
 
 
 @compiled
-def _from_gaps(gaps: np.ndarray, jumps: np.ndarray, columns: np.ndarray) -> int:
-    """Return how many jumps were needed."""
+def _from_gaps(gaps: np.ndarray, jumps: np.ndarray) -> tuple[np.ndarray, int]:
+    """The columns, and how many jumps were needed."""
+    columns = np.empty(len(gaps), np.int32)
     column = found = 0
     for cell in range(len(gaps)):
         column += gaps[cell]
@@ -116,4 +122,4 @@ def _from_gaps(gaps: np.ndarray, jumps: np.ndarray, columns: np.ndarray) -> int:
             column = jumps[found] if found < len(jumps) else 0
             found += 1
         columns[cell] = column
-    return found
+    return columns, found

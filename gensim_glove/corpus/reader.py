@@ -3,6 +3,7 @@
 The reading thread turns a corpus into *tasks*, calls that each give a chunk, and the other threads make them.
 """
 
+import copy
 import functools
 import itertools
 import logging
@@ -25,6 +26,7 @@ from .chunk import Chunk
 from .documents import CHUNK_TOKENS, read_documents
 from .files import Part
 from .raw import split_lines
+from .side_by_side import are_best_side_by_side, side_by_side
 from .splitting import split_for_threads
 from .tables import format_of, is_named_as_table, open_file, read_table, refuse_table
 
@@ -38,17 +40,23 @@ class Reader:
 
     def __init__(self, settings: ReadingSettings, resources: Resources) -> None:
         self._settings, self._resources = settings, resources
-        self.missing = 0
+        self._missing: list[int] = []  # which several threads can append to
+
+    @property
+    def missing(self) -> int:
+        """How many cells were skipped so far."""
+        return sum(self._missing)
 
     def read_files(self, parts: Sequence[Part]) -> Iterator[Chunk]:
         """The chunks of tables if there is a `column`, and otherwise of plain text."""
-        column, encoding = self._settings.column, self._settings.encoding
-        if column is not None:
-            parsers = (parse for part in parts for parse in read_table(open_file(part, encoding, column), column))
-            return self._read_cells(self._resources.map(operator.call, parsers))
-        for part in filter(is_named_as_table, parts):  # refused now, and not after the files before it
-            refuse_table(open_file(part, encoding, None))
-        return self._resources.map(operator.call, (task for part in parts for task in self._tasks_for_text(part)))
+        if self._settings.column is None:
+            for part in filter(is_named_as_table, parts):  # refused now, and not after the files before it
+                refuse_table(open_file(part, self._settings.encoding, None))
+        if callable(self._settings.tokenize) or not are_best_side_by_side(parts, self._resources.threads):
+            return self._read_in_turn(parts)
+        alone = copy.copy(self)
+        alone._resources = self._resources.on_one_thread()
+        return side_by_side(lambda part: alone._read_in_turn([part]), parts, self._resources)
 
     def read_sentences(self, corpus: Any, dictionary: WordsById | None) -> tuple[Iterator[Chunk], bool]:
         """The chunks of what Python holds or yields, and whether it consists of bags."""
@@ -61,6 +69,13 @@ class Reader:
                 return self._read_cells(strings), False
         chunks, is_bag = read_documents(corpus, dictionary, settings, self._resources)
         return map(self._in_case, chunks), is_bag
+
+    def _read_in_turn(self, parts: Sequence[Part]) -> Iterator[Chunk]:
+        column, encoding = self._settings.column, self._settings.encoding
+        if column is None:
+            return self._resources.map(operator.call, (task for part in parts for task in self._tasks_for_text(part)))
+        parsers = (parse for part in parts for parse in read_table(open_file(part, encoding, column), column))
+        return self._read_cells(self._resources.map(operator.call, parsers))
 
     def _tasks_for_text(self, whole: Part) -> Iterator[_Task]:
         """Where they can, the tasks read the file too."""
@@ -102,7 +117,7 @@ class Reader:
 
     def _tasks_for_cells(self, cells: Cells) -> Iterator[_Task]:
         present = without_missing(cells)
-        self.missing += len(cells) - len(present)
+        self._missing.append(len(cells) - len(present))
         if not len(present):
             return
         present = with_lists_read(present)

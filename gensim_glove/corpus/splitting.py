@@ -47,6 +47,9 @@ def split_for_threads(part: Part, encoding: str, threads: int) -> Iterator[Part]
         yield part
         return
     step = min(max(size // (_BLOCKS_PER_THREAD * threads), _LEAST_BLOCK_BYTES), blocks.BLOCK_BYTES)
+    if size <= step:
+        yield Part(part.source, 0, size)
+        return
     with open(part.source, "rb") as file:
         bounds = itertools.pairwise(itertools.chain(_line_starts(file, step), [size]))
         yield from (Part(part.source, start, stop) for start, stop in bounds)

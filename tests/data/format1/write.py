@@ -66,3 +66,5 @@ for name, corpus, settings in ("run", first, SIZE), ("tuned-run", second, {"pret
     except KeyboardInterrupt:
         print(name, "stopped after two saved epochs")
 np.savez_compressed("expected.npz", **expected)
+
+Glove(first, checkpoint_dir="added-run", **SIZE).train(second, accumulate=True)
