@@ -1203,8 +1203,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
 
     def _finding_clues(self, job: Job, problem: Problem | None) -> AbstractContextManager[Callable[[], Clues]]:
         """Start on what the finish will need, if it looks as if there will be one."""
-        keys, size, threads = job.update.words.keys, self._require_weights().vector_size, self._resources.threads
-        counts = self.counts
+        keys, size, counts = job.update.words.keys, self._require_weights().vector_size, self.counts
+        threads = self._resources.for_tokens(0 if problem is None else int(problem.frequencies.sum())).threads
 
         def find() -> Clues:
             assert problem is not None

@@ -27,6 +27,7 @@ def cut_small(patch, tokens):
 
     patch.setattr(documents, "CHUNK_TOKENS", tokens)
     patch.setattr(index, "_LEAST_SHARE", 1)
+    patch.setattr(Resources, "for_tokens", lambda self, tokens: self)
     patch.setattr(index, "PASSAGE", 15)
     patch.setattr(Resources, "configure", configure_small)
 

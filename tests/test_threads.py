@@ -11,6 +11,7 @@ from checks import assert_same_counts, assert_same_vectors, counted
 from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
+from reading import chunks_of
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -46,6 +47,17 @@ def test_a_wrong_byte_is_placed_in_the_whole_file(line_end, monkeypatch):
     Path("text.txt").write_bytes((b"a b" + line_end) * 900 + b"caf\xe9" + (line_end + b"c d") * 99)
     with pytest.raises(ValueError, match="text.txt, line 901: byte 0xe9"):
         counted(corpus_file="text.txt", workers=8, **ROOMY)
+
+
+def test_a_file_for_each_document(lee, lee_model):
+    Path("folder").mkdir()
+    for number, document in enumerate(lee):
+        Path("folder", f"{number:03}").write_text(" ".join(document), encoding="utf-8-sig")
+    assert len(chunks_of(corpus_file="folder")) == 1
+    assert_same_counts(counted(corpus_file="folder", min_count=5), lee_model)
+    Path("folder", "123").write_bytes(b"tea\ncaf\xe9")
+    with pytest.raises(ValueError, match="123, line 2: byte 0xe9"):
+        counted(corpus_file="folder")
 
 
 @pytest.mark.parametrize("column", [None, "text"])

@@ -14,6 +14,7 @@ from .threads import Item, Result, map_in_order
 DEFAULT_MEMORY_SHARE = 0.6
 
 _THREAD_BYTES = 200 * 10**6  # one stripe of counts in its various forms
+_LEAST_SHARED_TOKENS = 150_000
 _CACHE_SHARE = 0.55  # for the cache and the threads; the rest is for the text being counted
 
 
@@ -47,6 +48,10 @@ class Resources:
         alone = copy.copy(self)
         alone.threads = 1
         return alone
+
+    def for_tokens(self, tokens: int) -> Self:
+        """With one thread if a text is so short that others would only get in its way."""
+        return self.on_one_thread() if tokens < _LEAST_SHARED_TOKENS else self
 
     def new_store(self) -> SpillStore:
         """A place for the results of one stage."""

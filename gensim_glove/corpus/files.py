@@ -67,16 +67,17 @@ def list_files(corpus_file: CorpusFile, of_tables: bool = False) -> list[str | i
 
 def _files_below(folder: Path, hidden: tuple[str, ...], visited: set[Path]) -> Iterator[str]:
     """All that is not hidden, in name order. Links are followed, but nothing is visited twice."""
-    visited.add(folder.resolve())
+    visited.add(real_folder := folder.resolve())
     for path in sorted(folder.iterdir()):
         if path.name.startswith(hidden) or is_draft_folder(path):
             continue
         if not path.exists():
             raise FileNotFoundError(f"{path} is a link that leads nowhere; mend or remove it")
-        if path.resolve() in visited:
+        real = path.resolve() if path.is_symlink() or path.is_dir() else real_folder / path.name
+        if real in visited:
             continue
         if path.is_dir():
             yield from _files_below(path, hidden, visited)
         elif path.is_file():
-            visited.add(path.resolve())
+            visited.add(real)
             yield str(path)

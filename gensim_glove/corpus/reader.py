@@ -27,7 +27,7 @@ from .documents import CHUNK_TOKENS, read_documents
 from .files import Part
 from .raw import split_lines
 from .side_by_side import are_best_side_by_side, side_by_side
-from .splitting import split_for_threads
+from .splitting import in_batches, split_for_threads
 from .tables import format_of, is_named_as_table, open_file, read_table, refuse_table
 
 logger = logging.getLogger(__name__)
@@ -73,27 +73,31 @@ class Reader:
     def _read_in_turn(self, parts: Sequence[Part]) -> Iterator[Chunk]:
         column, encoding = self._settings.column, self._settings.encoding
         if column is None:
-            return self._resources.map(operator.call, (task for part in parts for task in self._tasks_for_text(part)))
+            return self._resources.map(operator.call, self._tasks_for_text(parts))
         parsers = (parse for part in parts for parse in read_table(open_file(part, encoding, column), column))
         return self._read_cells(self._resources.map(operator.call, parsers))
 
-    def _tasks_for_text(self, whole: Part) -> Iterator[_Task]:
-        """Where they can, the tasks read the file too."""
-        if callable(self._settings.tokenize) or is_named_as_table(whole):
-            yield from self._tasks_for_stream(whole)
+    def _tasks_for_text(self, files: Sequence[Part]) -> Iterator[_Task]:
+        """Where they can, the tasks read the files too."""
+        if callable(self._settings.tokenize):
+            yield from (task for file in files for task in self._tasks_for_stream(file))
             return
-        for part in split_for_threads(whole, self._settings.encoding, self._resources.threads):
-            if is_one_block(part):
-                yield functools.partial(self._read_and_split, part)
+        encoding, threads = self._settings.encoding, self._resources.threads
+        parts = (part for file in files for part in split_for_threads(file, encoding, threads))
+        for are_short, run in itertools.groupby(parts, is_one_block):
+            if are_short:
+                yield from (functools.partial(self._read_and_split, batch) for batch in in_batches(run))
             else:
-                yield from self._tasks_for_stream(part)
+                yield from (task for part in run for task in self._tasks_for_stream(part))
 
-    def _read_and_split(self, part: Part) -> Chunk:
-        block = read_block(part, self._settings.encoding)
-        if format_of(block, None) != "text":
-            refuse_table(open_file(Part(part.source), block.encoding, None))
-        self._find_cut(block)  # which refuses a text without spaces
-        return self._split_block(block)
+    def _read_and_split(self, parts: list[Part]) -> Chunk:
+        texts = []
+        for block in (read_block(part, self._settings.encoding) for part in parts):
+            if format_of(block, None) != "text":
+                refuse_table(open_file(Part(block.part.source), block.encoding, None))
+            self._find_cut(block)  # which refuses a text without spaces
+            texts.append(block.checked())
+        return split_lines(texts[0] if len(texts) == 1 else np.concatenate(texts), self._settings)
 
     def _tasks_for_stream(self, part: Part) -> Iterator[_Task]:
         file = open_file(part, self._settings.encoding, None)

@@ -1,8 +1,8 @@
-"""One large file -> parts that different threads or machines can read."""
+"""Files -> parts of a good size for a thread or a machine to read."""
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 import smart_open
@@ -53,6 +53,19 @@ def split_for_threads(part: Part, encoding: str, threads: int) -> Iterator[Part]
     with open(part.source, "rb") as file:
         bounds = itertools.pairwise(itertools.chain(_line_starts(file, step), [size]))
         yield from (Part(part.source, start, stop) for start, stop in bounds)
+
+
+def in_batches(ranges: Iterable[Part]) -> Iterator[list[Part]]:
+    """Ranges of bytes, as many at a time as are worth a chunk. A folder may have a file for each document."""
+    batch, size = [], 0
+    for part in ranges:
+        batch.append(part)
+        size += (part.stop or 0) - part.start
+        if size >= min(_LEAST_BLOCK_BYTES, blocks.BLOCK_BYTES):
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _group_starts(sizes: list[int]) -> list[int]:

@@ -137,7 +137,7 @@ def _count_unknown(
 
 
 def _count_stripes(text: AnyText, plan: Plan, place: Place, resources: Resources) -> Sequence[Stripe]:
-    store = resources.new_store()
+    store, resources = resources.new_store(), resources.for_tokens(text.tally.tokens)
     if isinstance(text, ShardedText):
         return [keep_stripe(stripe, store) for stripe in text.count(plan, place)]
     return count_stripes(text.chunks(), plan, place, resources, lambda counts: keep_stripe(counts, store), exact=False)

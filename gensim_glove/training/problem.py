@@ -58,6 +58,8 @@ def pose_problem(
     """The problem for one call, or None if its pace leaves nothing to do."""
     if not pace.passes:
         return None
+    if counts.settings:  # they come from text
+        resources = resources.for_tokens(counts.origin.tokens)
     survey = survey_counts(counts, resources)
     logger.info("the matrix has %i words and %i nonzero cells", len(counts.words), survey.nonzero)
     stored = survey.nonzero / 2 if counts.symmetric else survey.nonzero
