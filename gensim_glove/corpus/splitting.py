@@ -9,7 +9,7 @@ import smart_open
 
 from ..settings import ReadingSettings
 from . import blocks, parquet
-from .files import Part
+from .files import STANDARD_INPUT, Part
 from .tables import open_file
 
 #: It does not depend on the cluster, so that a checkpoint knows its corpus again on another.
@@ -17,6 +17,7 @@ PART_BYTES = 2**26
 
 _LEAST_BLOCK_BYTES = 2**19
 _BLOCKS_PER_THREAD = 2
+_DESCRIPTORS = ("/dev/stdin", "/dev/fd/")  # on macOS, all who open these share one position
 
 
 def split_file(source: str, settings: ReadingSettings) -> list[Part]:
@@ -41,7 +42,8 @@ def split_file(source: str, settings: ReadingSettings) -> list[Part]:
 
 def split_for_threads(part: Part, encoding: str, threads: int) -> Iterator[Part]:
     """A local file of plain text in parts of whole lines, each at most about a block unless a line is long."""
-    is_local = isinstance(part.source, str) and os.path.isfile(part.source)
+    is_descriptor = part.source == STANDARD_INPUT or part.name.startswith(_DESCRIPTORS)
+    is_local = not is_descriptor and os.path.isfile(part.source)
     size = os.path.getsize(part.source) if is_local else 0  # what /proc and the like hold has no size either
     if not size or part != Part(part.source) or part.is_compressed or not blocks.is_utf8(encoding):
         yield part

@@ -43,7 +43,7 @@ def index_of(segment: Segment, plan: Plan, resources: Resources) -> Index:
     """A counting sort, in which each thread takes a share of the tokens."""
     ids, bounds = segment.ids, _share_bounds(segment.ids, resources.threads)
     shares, entries = range(len(bounds) - 1), np.empty(len(ids), np.uint32)
-    found, totals = np.zeros((len(shares), plan.words), np.int32), np.zeros(plan.words + 1, np.int64)
+    found = np.zeros((len(shares), plan.words), np.int32)  # in each share; after `add_up`, up to its end
 
     def tally(share: int) -> int:
         entries[bounds[share] : bounds[share + 1] : 1024] = 0  # else all threads would wait for each new page
@@ -63,8 +63,7 @@ def index_of(segment: Segment, plan: Plan, resources: Resources) -> Index:
 
     longest = sum(resources.map(tally, shares))
     for_blocks(add_up, plan.words, resources.threads, size=2**17)
-    totals[1:] = found[-1]
-    starts = totals.cumsum()
+    starts = np.append(0, found[-1].cumsum(dtype=np.int64))
     list(resources.map(fill, shares))
     return Index(entries, starts, longest)
 

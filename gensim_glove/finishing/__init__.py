@@ -2,7 +2,7 @@
 
 The fit knows only which words come near each other. `flattening` evens out its directions, `spelling` and `relatives`
 add what words that are spelt alike suggest, and `word_order` what the words directly before and after do. Each measures
-how much the data support it, and where they do not, changes no bit.
+how much the data support it, and where they do not, changes no bit. What they need besides the weights is in `clues`.
 """
 
 from collections.abc import Callable

@@ -83,9 +83,8 @@ def moves_to_relatives(vectors: np.ndarray, links: Links, counts: np.ndarray, th
     def gather(block: slice) -> None:
         all_votes = np.full(len(moves[block]), _OWN_VOTES)
         _gather(links, block.start, trust, votes, vectors, mean, offsets, moves[block], all_votes)
-        moves[block] *= ((_COMMON / (_COMMON + counts[block])) ** 0.25 / all_votes**_POOLING).astype(np.float32)[
-            :, None
-        ]
+        sizes = (_COMMON / (_COMMON + counts[block])) ** 0.25 / all_votes**_POOLING
+        moves[block] *= sizes.astype(np.float32)[:, None]
 
     for_blocks(gather, len(vectors), threads)
     return moves
