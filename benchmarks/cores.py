@@ -1,7 +1,7 @@
 """A SIMULATION of a run on many cores, for machines that have few. It ignores memory bandwidth and shared caches.
 
 python benchmarks/cores.py --corpus corpus.txt --cores 8 16 64
-python benchmarks/cores.py --tokens 1000000000 --cores 64
+python benchmarks/cores.py --tokens 1000000000 --window 20 --cores 64
 
 For each number of cores, the job runs one task at a time, divided as it would be for so many workers. Meanwhile a
 second thread notes when the interpreter's lock (the GIL) is held. The tasks are then scheduled onto the cores, in the
@@ -33,6 +33,7 @@ import scale
 from gensim_glove import Glove
 from gensim_glove._runtime import threads
 from gensim_glove._runtime.machine import available_cores
+from gensim_glove.settings import CountingSettings
 
 _PROBE = bytes(2**16)  # hashing this releases the GIL for some tens of microseconds
 
@@ -194,19 +195,19 @@ class Machine:
         heapq.heappush(self._agenda, (self.now + after, next(self._order), self._running[task]))
 
 
-def train(corpus: Path, workers: int) -> float:
+def train(corpus: Path, workers: int, window: int) -> float:
     """Seconds for the job, with enough memory allowed for every thread."""
     started = time.perf_counter()
-    Glove(corpus_file=corpus, workers=workers, backend="cpu", memory_limit="1TB")
+    Glove(corpus_file=corpus, workers=workers, window=window, backend="cpu", memory_limit="1TB")
     return time.perf_counter() - started
 
 
-def timed(corpus: Path, workers: int) -> float:
+def timed(corpus: Path, workers: int, window: int) -> float:
     common.warm_up()
-    return train(corpus, workers)
+    return train(corpus, workers, window)
 
 
-def simulated(corpus: Path, cores: int) -> list[dict[str, Any]]:
+def simulated(corpus: Path, cores: int, window: int = CountingSettings.window) -> list[dict[str, Any]]:
     common.warm_up()
     sys.setswitchinterval(10)  # so that the watcher never interrupts
     watcher = GilWatcher()
@@ -214,7 +215,7 @@ def simulated(corpus: Path, cores: int) -> list[dict[str, Any]]:
     recorder = Recorder()
     pools = mock.patch.object(threads, "ThreadPoolExecutor", lambda size, **_: Pool(recorder, size))
     with pools, mock.patch.object(Glove, "_timed", recorder.stage):
-        train(corpus, cores)
+        train(corpus, cores, window)
     recorder.note(("stage", "end"))
     watcher.is_wanted = False
     watcher.join()
@@ -234,11 +235,12 @@ def main(arguments: list[str] | None = None) -> None:
     parser = common.parser(__doc__)
     scale.add_source(parser)
     parser.add_argument("--cores", type=int, nargs="+", default=[2, 8, 16, 64])
+    parser.add_argument("--window", type=int, default=CountingSettings.window, help="a wider one gives more cells")
     options = parser.parse_args(arguments)
     with scale.corpus_of(options) as corpus:
-        rows = [row for cores in options.cores for row in common.isolated(simulated, corpus, cores)]
+        rows = [row for cores in options.cores for row in common.isolated(simulated, corpus, cores, options.window)]
         if real := [cores for cores in options.cores if cores <= available_cores()]:
-            seconds = {cores: common.isolated(timed, corpus, cores) for cores in [1, *real]}
+            seconds = {cores: common.isolated(timed, corpus, cores, options.window) for cores in [1, *real]}
             for cores, spent in seconds.items():
                 rows.append({"cores": cores, "measured seconds": spent, "measured speed-up": seconds[1] / spent})
     common.report(rows)
