@@ -4,7 +4,7 @@ import copy
 import itertools
 import operator
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import numpy as np
 from gensim.utils import prune_vocab
@@ -52,11 +52,10 @@ class Tally:
 
     def counts(self, at_least: int = 1) -> dict[Token, int]:
         """The words that occur so often, in the order in which they came."""
-        is_wanted, start = self.totals >= at_least, 0
+        is_wanted = self.totals >= at_least
         words: list[Token] = []
-        for piece in self._spelled:
-            words += piece.take(np.flatnonzero(is_wanted[start : start + len(piece)])).tolist()
-            start += len(piece)
+        for numbers, piece in self._pieces():
+            words += piece.take(np.flatnonzero(is_wanted[numbers])).tolist()
         counts = dict(zip(words, self.totals[is_wanted].tolist(), strict=True))
         return {word: counts[word] for word in in_fixed_order(counts)} if self._is_sorted else counts
 
@@ -83,9 +82,7 @@ class Tally:
         """Count the next shard of the corpus. Neither tally may prune."""
         self.tokens += other.tokens
         self.documents += other.documents
-        start = 0
-        for piece in other._spelled:
-            own = slice(start, start := start + len(piece))
+        for own, piece in other._pieces():
             self._add(piece, other.hashes[own], other.totals[own], self._numbering.find(other.hashes[own]))
 
     def copy(self) -> "Tally":
@@ -105,6 +102,13 @@ class Tally:
             totals = np.array(list(self._to_prune.values()))
             self._add(np.array(words, object), hash_tokens(words), totals, np.full(len(words), ABSENT))
         self._to_prune, self._trim_rule = {}, None
+
+    def _pieces(self) -> Iterator[tuple[slice, _Words]]:
+        """Each piece of the words, after their numbers."""
+        start = 0
+        for piece in self._spelled:
+            yield slice(start, start + len(piece)), piece
+            start += len(piece)
 
     def _add(self, words: _Words, hashes: np.ndarray, additions: np.ndarray, numbers: np.ndarray) -> None:
         known, missed = len(self._numbering), np.flatnonzero(numbers == ABSENT)

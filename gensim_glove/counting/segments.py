@@ -48,7 +48,9 @@ def count_stripes(
     def finish(counter: _Counter, stripe: int) -> T:
         parts = [part() for part in earlier[stripe]]
         earlier[stripe].clear()
-        return deliver(counter.count(stripe, parts, np.int64 if exact else np.float32))
+        if exact:
+            return deliver(counter.count(stripe, parts, np.int64))
+        return deliver(to_counts(counter.count(stripe, parts, np.float32)))
 
     pieces = encode(chunks, plan, place, resources)
     if plan.repeat_weight < 1:
@@ -65,8 +67,9 @@ def count_stripes(
 
 
 def to_counts(sums: csr_matrix) -> csr_matrix:
-    """Exact sums -> float32 counts."""
-    counts = np.multiply(sums.data, 1 / UNIT, dtype=np.float32)
+    """Sums -> float32 counts. Sums that are float32 already give their place to them."""
+    counts = sums.data.astype(np.float32, copy=False)
+    counts *= 1 / UNIT
     return csr_matrix((counts, sums.indices, sums.indptr), shape=sums.shape)
 
 
@@ -125,7 +128,7 @@ class _Counter:
         self._weights = np.rint(UNIT / divisors[:, None] * every_and_closest).astype(np.int64)
 
     def count(self, stripe: int, earlier: list[csr_matrix], kind: type) -> csr_matrix:
-        """One stripe, plus `earlier` sums, which this uses up. As int64 it has exact sums, and as float32 counts."""
+        """The sums of one stripe, plus `earlier` ones, which this uses up. As float32 they are rounded at the end."""
         columns = self._plan.columns
         rows = np.arange(stripe, self._plan.words, self._plan.stripes)
         begins, ends = self._index.starts[rows], self._index.starts[rows + 1]
@@ -149,8 +152,6 @@ class _Counter:
             raise _too_large()
         out.columns.resize(out.indptr[-1], refcheck=False)
         out.sums.resize(out.indptr[-1], refcheck=False)
-        if kind is np.float32:
-            np.multiply(out.sums, 1 / UNIT, out=out.sums)
         return csr_matrix((out.sums, out.columns, out.indptr), shape=(len(rows), columns))
 
 

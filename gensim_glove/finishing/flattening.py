@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .._runtime.rows import for_blocks, gram, mean_row
+from .._runtime.rows import blocks, gram, mean_row, threads_for
+from .._runtime.threads import map_in_order
 from ..projection import Projection
 from ..weights import Weights
 
@@ -23,7 +24,8 @@ def flattening(weights: Weights, power: float, threads: int) -> Projection:
         return gram(weights.sums(block) - mean)
 
     mean = mean_row(weights.vectors[0], threads) + mean_row(weights.vectors[-1], threads)
-    variances, axes = np.linalg.eigh(np.sum(for_blocks(moments, weights.words, threads), axis=0))
+    parts = map_in_order(moments, blocks(weights.words), threads_for(weights.words, threads))
+    variances, axes = np.linalg.eigh(sum(parts, np.zeros((len(mean), len(mean)))))
     strengths = np.clip(variances / (np.median(variances) + 1e-30), 1, _STRONGEST)
     matrix = axes * strengths**-power @ axes.T
     return Projection.linear(matrix, mean - mean @ matrix)

@@ -88,10 +88,10 @@ class Layout:
         table, start = _aligned_zeros((sides, self.partitions, self.blank + 1, row_width(size))), padded(size)
 
         def fill(partition: int) -> None:
-            rows, own = table[:, partition], slice(partition, None, self.partitions)
+            rows = table[:, partition]
             rows[:, -2:, [start + VECTOR_SUM, start + BIAS_SUM]] = 1  # rows without a word must not divide by zero
-            rows = rows[:, : len(range(words)[own])]
-            rows[..., :size], rows[..., start : start + STEP_SCALE + 1] = weights.vectors[:, own], scalars[:, own]
+            self._spread(weights.vectors, partition, rows[..., :size])
+            self._spread(scalars, partition, rows[..., start : start + STEP_SCALE + 1])
 
         list(map_in_order(fill, range(self.partitions), threads_for(words, threads)))
         return table
@@ -121,9 +121,13 @@ class Layout:
             return None
         table = np.zeros((self.partitions, self.blank + 1, padded(weights.vector_size)), np.float32)
         for partition, rows in enumerate(table):
-            own = weights.anchors.vectors[partition :: self.partitions]
-            rows[: len(own), : weights.vector_size] = own
+            self._spread(weights.anchors.vectors, partition, rows[:, : weights.vector_size])
         return table
+
+    def _spread(self, by_word: np.ndarray, partition: int, rows: np.ndarray) -> None:
+        """Copy the values of one partition's words into its `rows`."""
+        own = by_word[..., partition :: self.partitions, :]
+        rows[..., : own.shape[-2], :] = own
 
 
 def _round_up(number: int, multiple: int) -> int:

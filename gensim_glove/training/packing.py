@@ -56,9 +56,9 @@ def pack_cells(
     counts: Counts, objective: Objective, layout: Layout, resources: Resources, only: np.ndarray | None = None
 ) -> Cells:
     """The tiles of all cells, or of those that concern the words marked in `only`."""
-    # Counting chose its stripes before it knew how many cells there were, and small tiles make poor use of the cache.
     mirrored = counts.symmetric and not objective.halved
     stored_cells = objective.size / 2 if mirrored else objective.size
+    # Counting chose its stripes before it knew how many cells there were, and small tiles make poor use of the cache.
     stripes = max(min(len(counts.stripes), stripes_for(stored_cells)), layout.partitions)
     store = resources.new_store()
     pairs, seed = objective.random_pairs, objective.seed
