@@ -1,11 +1,14 @@
 """What was saved in format 2 opens whole, and trains on. data/format2/write.py made the files."""
 
+import json
+import pickle
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from checks import assert_same_counts
+from checks import assert_same_counts, purity
+from gensim.utils import SaveLoad
 
 from gensim_glove import Counts, Glove
 
@@ -20,7 +23,7 @@ MODELS = [name.removesuffix(" keys") for name in EXPECTED if name.endswith(" key
 
 def assert_as_then(model, name):
     """Another CPU rounds otherwise, so the words' products are compared."""
-    now, then = (vectors @ vectors.T for vectors in (model.wv.vectors, EXPECTED[name]))
+    now, then = (vectors @ vectors.T for vectors in (model.wv.vectors, (EXPECTED | MORE_EXPECTED)[name]))
     assert np.corrcoef(now.ravel(), then.ravel())[0, 1] > 0.95
 
 
@@ -63,3 +66,73 @@ def test_a_checkpoint(caplog):
         model = Glove(FIRST, vector_size=8, epochs=4, checkpoint_dir="run")
     assert "after 2 epochs" in caplog.text
     assert_as_then(model, "run")
+
+
+# The other kinds of file, which data/format2/more/write.py made.
+
+MORE = DATA / "more"
+MORE_EXPECTED = dict(np.load(MORE / "expected.npz"))
+MORE_SETTINGS = json.loads((MORE / "settings.json").read_text())
+
+
+def opened(name):
+    if name.endswith(".pickle"):
+        return pickle.loads((MORE / name).read_bytes())
+    if name.endswith(".counts"):
+        return Counts.load(MORE / name)
+    return SaveLoad.load(str(MORE / name)).model if name == "holder.gensim" else Glove.load(MORE / name)
+
+
+@pytest.mark.parametrize("name", MORE_SETTINGS)
+def test_each_kind_of_model_opens_whole_and_trains_on(name):
+    model = opened(name)
+    assert model.wv.index_to_key == MORE_EXPECTED[f"{name} keys"].tolist()
+    np.testing.assert_array_equal(model.wv.vectors, MORE_EXPECTED[f"{name} vectors"])
+    for part in "word_vectors", "context_vectors", "word_biases", "context_biases", "losses":
+        np.testing.assert_array_equal(getattr(model, part), MORE_EXPECTED[f"{name} {part}"])
+    assert {setting: getattr(model, setting) for setting in MORE_SETTINGS[name]} == MORE_SETTINGS[name]
+    if has_counts := f"{name} counts" in MORE_EXPECTED:
+        np.testing.assert_array_equal(model.cooccurrence.toarray(), MORE_EXPECTED[f"{name} counts"])
+
+    model.train(None if has_counts or name == "reading.pickle" else FIRST, epochs=100)
+    if name == "locked.model":
+        assert (model.wv.vectors[0] == 0.5).all() and not model.wv["<pad>"].any()
+    words = [word for word in model.wv.index_to_key if word != "<pad>"]
+    assert purity(model.wv.vectors_for_all(words)) > (0.5 if name == "paper.model" else 0.8)
+
+
+@pytest.mark.parametrize("name", ["left.counts", "oblong.counts", "waiting.counts", "counts.pickle"])
+def test_each_kind_of_counts(name):
+    counts, name = opened(name), name.replace("counts.pickle", "waiting.counts")
+    assert list(counts.words) == MORE_EXPECTED[f"{name} words"].tolist()
+    np.testing.assert_array_equal(counts.matrix.toarray(), MORE_EXPECTED[f"{name} matrix"])
+
+
+def update():
+    model = Glove(FIRST, vector_size=8, epochs=4, checkpoint_dir="run")
+    model.build_vocab(SECOND, update=True)
+    model.train(SECOND)
+    return model
+
+
+def tune():
+    return Glove(SECOND, pretrained=opened("bare.model").wv, epochs=4, checkpoint_dir="run")
+
+
+def lock():
+    model = Glove(vector_size=8, epochs=4, checkpoint_dir="run")
+    model.build_vocab(FIRST)
+    model.wv.add_vectors(["<pad>"], np.zeros((1, 8), np.float32))
+    model.wv.vectors[0] = 0.5
+    model.wv.vectors_lockf = np.array([0] + [1] * (len(model.wv) - 1), np.float32)
+    model.train()
+    return model
+
+
+@pytest.mark.parametrize("run", [update, tune, lock])
+def test_each_kind_of_checkpoint(run, caplog):
+    shutil.copytree(MORE / f"{run.__name__}-run", "run")
+    with caplog.at_level("INFO"):
+        model = run()
+    assert "after 2 epochs" in caplog.text
+    assert_as_then(model, f"{run.__name__} run")
