@@ -4,7 +4,6 @@ use_directory_urls: false  # so that the site also works from a folder
 exclude_docs: |
   *.py
   __pycache__/
-  requirements.txt
 hooks: [docs/hooks.py]
 extra_css: [wide.css]
 
@@ -45,6 +44,7 @@ plugins:
 
 nav:
   - Home: index.md
+  - install.md
   - tutorial.md
   - Guides:
       - word2vec.md

@@ -6,10 +6,14 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
-PLOT = ["matplotlib>=3.8"]
-DASK = ["dask[distributed]>=2024.12"]
-GPU = ['tensorflow[and-cuda]>=2.18; sys_platform == "linux"']
-HAS_TENSORFLOW = 'sys_platform != "darwin" or platform_machine != "x86_64"'  # it has no wheel for Intel Macs
+PLOT = ["matplotlib>=3.11.2"]
+DASK = ["dask[distributed]>=2027.1"]
+TENSORFLOW = ">=2.22.1"
+# Where TensorFlow has a build.
+ON_LINUX = 'python_version < "3.15" and sys_platform == "linux" and platform_machine in "x86_64 aarch64"'
+ON_MACOS = 'python_version < "3.15" and sys_platform == "darwin" and platform_machine == "arm64"'
+ON_WINDOWS = 'python_version < "3.15" and sys_platform == "win32" and platform_machine == "AMD64"'
+GPU = [f"tensorflow[and-cuda]{TENSORFLOW}; {ON_LINUX}"]
 
 setup(
     name="gensim_glove",
@@ -20,20 +24,20 @@ setup(
     license="MIT",
     packages=find_packages(include=["gensim_glove*"]),
     package_data={"gensim_glove": ["py.typed"]},
-    python_requires=">=3.11,<3.14",  # Gensim has no wheel for 3.14
+    python_requires=">=3.13",
     install_requires=[
-        "filelock>=3.16",
-        "gensim>=4.4,<5",
-        "numba>=0.62",
-        "numpy>=2",
-        "psutil>=5.9",
-        "pyarrow>=18",
-        "scipy>=1.15",
-        "smart_open>=7.3.1",
-        "tabulate[widechars]>=0.9",
-        f"tensorflow>=2.18; {HAS_TENSORFLOW}",
-        "threadpoolctl>=3.5",
-        "tqdm>=4.66",
+        "filelock>=4.7",
+        "gensim>=4.4,<5",  # from Python 3.14 on, tools/install_gensim.py must come first
+        "numba>=0.68.1",
+        "numpy>=2.5.5",
+        "psutil>=7.2.2",
+        "pyarrow>=27",
+        "scipy>=1.18.1",
+        "smart_open[zst]>=10.1",
+        "tabulate[widechars]>=0.10",
+        f"tensorflow{TENSORFLOW}; ({ON_LINUX}) or ({ON_MACOS}) or ({ON_WINDOWS})",
+        "threadpoolctl>=3.8",
+        "tqdm>=4.70.2",
     ],
     extras_require={"plot": PLOT, "dask": DASK, "all": PLOT + DASK, "gpu": GPU},
     entry_points={"console_scripts": ["gensim-glove = gensim_glove.cli:main"]},

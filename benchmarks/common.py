@@ -73,4 +73,4 @@ def isolated(function: Callable[..., Any], *arguments: Any) -> Any:
 def report(rows: list[dict[str, Any]]) -> None:
     """Print a Markdown table, and the machine it was measured on."""
     print(tabulate(rows, "keys", "github", floatfmt=".2f"))
-    print(f"\n{os.cpu_count()} cores ({get_host_cpu_name()}), Python {platform.python_version()}\n", flush=True)
+    print(f"\n{os.process_cpu_count()} cores ({get_host_cpu_name()}), Python {platform.python_version()}\n", flush=True)

@@ -6,13 +6,13 @@ apart: every word turns in it, but those few turn much further than other words 
 docs/recipe.md has the measurements behind the constants.
 """
 
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 from gensim.models import KeyedVectors
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import median_filter
 
-from ._runtime.rows import blocks, unit_rows
+from ._runtime.rows import unit_rows
 from .corpus.tokens import Token
 from .projection import Projection
 from .vocabulary import Vocabulary
@@ -91,7 +91,7 @@ def after_trial(weights: Weights, trial: Weights, row_sums: np.ndarray, mu: floa
     rows = np.flatnonzero(anchors.any(axis=1) & (row_sums > 0))
     rows = rows[np.argsort(row_sums[rows], kind="stable")]
     cosines = (unit_rows(trial.sums()[rows]) * unit_rows(anchors[rows])).sum(axis=1)
-    usual = np.maximum(_running_median(cosines), _LEAST_USUAL)
+    usual = np.maximum(median_filter(cosines, _PEERS, mode="mirror"), _LEAST_USUAL)
     trust = row_sums[rows] / (row_sums[rows] + _HALF_TRUST)
     shortfalls = trust * np.maximum(usual - cosines, 0)
 
@@ -132,12 +132,6 @@ def _restarted(weights: Weights, rows: np.ndarray, vector_sum: float) -> Weights
     vectors, vector_sums = np.array(weights.vectors), np.array(weights.vector_sums)
     vectors[:, rows], vector_sums[:, rows] = weights.anchors.vectors[rows] / 2, vector_sum
     return replace(weights, vectors=vectors, vector_sums=vector_sums)
-
-
-def _running_median(values: np.ndarray) -> np.ndarray:
-    """SciPy has this, but in release 1.15.0 it writes outside a short array."""
-    windows = sliding_window_view(np.pad(values, _PEERS // 2, "reflect"), _PEERS)
-    return np.concatenate([np.median(windows[block], axis=1) for block in blocks(len(values))])
 
 
 def _held_sum(mu: float) -> float:

@@ -11,7 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from copy import replace
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
@@ -51,6 +51,7 @@ from .settings import (
     document_settings,
     seed_or_random,
 )
+from .training.backends.interface import require_tensorflow
 from .training.checkpoint import Checkpoint, Progress, is_format_1, open_checkpoint
 from .training.job import Interruption, Job
 from .training.layout import training_bytes
@@ -90,9 +91,9 @@ class Glove(SaveLoad, Word2VecLeftovers):
           so the cost is linear in its length. Fractional counts, such as TF-IDF weights, count in proportion: the
           median weight stands for one token, and the rest are rounded at random.
     corpus_file : path, URL, folder, or a list of them, optional
-        Text with a document on each line, or tables with `column`. Names that end in `.gz`, `.bz2` or `.xz` are
-        decompressed, and `smart_open` reads URLs. A folder stands for all files in it and below, except hidden ones,
-        in name order; links are followed, and no file is read twice.
+        Text with a document on each line, or tables with `column`. Names that end in `.gz`, `.bz2`, `.xz` or `.zst`
+        are decompressed, and `smart_open` reads URLs. A folder stands for all files in it and below, except hidden
+        ones, in name order; links are followed, and no file is read twice.
 
         LF, CRLF and CR all end a line; blank lines and byte-order marks change nothing. Tokens are strings, digits or
         not, split as `str.split` splits them. That includes no-break and ideographic spaces, which Stanford's programs
@@ -238,6 +239,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         self.total_train_time = self.running_training_loss = 0.0
         self.timings: dict[str, float] = {}
         Settings.of(vars(self))  # with none of the lenience that `_settings` has for later changes
+        if backend == "tensorflow":
+            require_tensorflow()
         self._start_in_this_process(client)
         self._forget()
         self._fit_resources()

@@ -3,7 +3,8 @@
 `wv` shows word plus context vectors, through a projection if the model has one.
 """
 
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from typing import Self, TypeGuard
 
 import numpy as np

@@ -20,7 +20,7 @@ from typing import Any, Literal, Self, get_args
 from ._runtime.machine import available_cores
 
 BackendName = Literal["auto", "cpu", "tensorflow"]
-Tokenizer = Callable[[str], Iterable[str]]
+type Tokenizer = Callable[[str], Iterable[str]]
 
 #: The settings that switch off every departure from Pennington, Socher and Manning (2014).
 PAPER: Mapping[str, Any] = MappingProxyType(

@@ -19,7 +19,7 @@ from .settings import CountingSettings, VocabularySettings
 logger = logging.getLogger(__name__)
 
 #: The words of a matrix's rows: in order, or as a mapping from words to row numbers or from row numbers to words.
-Keys = Iterable[Token] | Mapping[Token, int] | Mapping[int, Token]
+type Keys = Iterable[Token] | Mapping[Token, int] | Mapping[int, Token]
 
 _SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
 _SAMPLE_ABOVE_MEDIAN = 4  # subsampling all words alike would only lose evidence

@@ -1,6 +1,7 @@
 """The numbers that training changes, and how they start."""
 
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np

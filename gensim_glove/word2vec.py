@@ -69,7 +69,9 @@ class Word2VecLeftovers:
         >>> from gensim_glove import Glove
         >>> Glove([["tea", "with", "milk"]], min_count=1).init_sims()
         """
-        self.wv.init_sims(replace=replace)
+        self.wv.fill_norms()
+        if replace:
+            self.wv.unit_normalize_all()
 
 
 def may_be_used_up(corpus: object, follows_build_vocab: bool) -> bool:

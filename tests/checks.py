@@ -1,6 +1,7 @@
 """Measures that several test files share."""
 
 import numpy as np
+import pyarrow as pa
 from gensim.models.callbacks import CallbackAny2Vec
 
 from gensim_glove import count_cooccurrence
@@ -56,3 +57,7 @@ def ctrl_c_after(epochs):
             raise pending.pop()
 
     return callback(on_epoch_begin=interrupt)
+
+
+def zstd_compress(content):
+    return pa.compress(content, "zstd", asbytes=True)

@@ -42,6 +42,8 @@ def topics():
 
 @pytest.fixture(params=["cpu", "tensorflow"])
 def backend(request):
+    if request.param == "tensorflow":
+        pytest.importorskip("tensorflow")
     return request.param
 
 

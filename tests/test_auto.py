@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 from checks import assert_same_vectors, callback, ctrl_c_after, purity
 
+pytest.importorskip("tensorflow")
+
 from gensim_glove import Glove
 from gensim_glove._runtime.spilling import Cache
 from gensim_glove.training import backends
@@ -129,7 +131,7 @@ def test_auto_stays_on_the_cpu_and_says_why(topics, gpu, monkeypatch, caplog, ow
     monkeypatch.setattr(owner, name, value)
     model, _ = (Glove(topics, **SETTINGS) for _ in range(2))
     assert f"using the cpu backend: {reason}" in caplog.text and "fit" not in gpu.calls
-    assert caplog.text.count("gpu extra") == warns
+    assert caplog.text.count("check-gpu") == warns
     assert_as_on_the_cpu(model, topics)
 
 
@@ -138,7 +140,7 @@ def test_auto_survives_a_tensorflow_that_does_not_import(topics, gpu, monkeypatc
     monkeypatch.delitem(sys.modules, devices.__name__)
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     assert_as_on_the_cpu(Glove(topics, **SETTINGS), topics)
-    assert "using the cpu backend: ModuleNotFoundError" in caplog.text
+    assert "using the cpu backend: ImportError: TensorFlow is not installed" in caplog.text
 
 
 def test_auto_respects_a_hidden_gpu(topics, gpu, monkeypatch, caplog):

@@ -240,3 +240,9 @@ def test_no_gpu_means_no_tensorflow_import():
         "assert 'tensorflow' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_asking_for_an_absent_tensorflow_says_why_before_reading(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorflow", None)
+    with pytest.raises(ImportError, match="no build for Python 3.15.*on Python 3.14"):
+        Glove(corpus_file="absent.txt", backend="tensorflow")

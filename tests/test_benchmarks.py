@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import compiled_graph
-import exported_graph
 import hlo
 import numpy as np
 import peers
@@ -13,11 +12,12 @@ import run_exported_graph
 import scale
 import scorecard
 import uploads
-from paper_tables import entities
 
 
 def test_the_exported_graph_runs_under_jax(lee_file):
-    exported_graph.main(["graph.npz", str(lee_file), "--vector-size", "12"])
+    pytest.importorskip("exported_graph", reason="it needs TensorFlow").main(
+        ["graph.npz", str(lee_file), "--vector-size", "12"]
+    )
     script = f"""
 import runpy, sys
 sys.modules.update(tensorflow=None, gensim=None, gensim_glove=None, numba=None)
@@ -100,6 +100,7 @@ def test_generated_text(tmp_path):
 
 
 def test_entity_spans():
+    entities = pytest.importorskip("paper_tables", reason="it needs python-crfsuite").entities
     assert entities(["B-X", "I-X", "B-X", "O", "I-Y", "I-Z"]) == {(0, 2, "X"), (2, 3, "X"), (4, 5, "Y"), (5, 6, "Z")}
 
 

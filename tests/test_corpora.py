@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from checks import assert_same_counts, cell, counted, purity
+from checks import assert_same_counts, cell, counted, purity, zstd_compress
 from gensim import corpora, models
 from gensim.models import word2vec
 from gensim.test.utils import common_texts, datapath
@@ -119,6 +119,7 @@ def test_odd_tokens_are_ordinary_words():
         ("a.txt.gz", gzip.compress),
         ("a.txt.bz2", bz2.compress),
         ("a.txt.xz", lzma.compress),
+        ("a.txt.zst", zstd_compress),
     ],
 )
 def test_files_as_people_save_them(lee_file, lee_model, name, change, monkeypatch):

@@ -38,7 +38,7 @@ RELEASED = dict(section.split("\n", 1) for section in SECTIONS)
 EXAMPLE = re.compile(
     r'^```(?P<language>python|sh)\n(?P<code>.*?)^```\n(?:\n```text title="Output"\n(?P<shown>.*?)^```\n)?', re.M | re.S
 )
-ONLY_IF_INSTALLED = ("torch", "spacy")  # too large for CI
+ONLY_IF_INSTALLED = ("torch", "spacy", "keras")  # the first two are too large for CI, and Python 3.15 lacks the last
 
 
 @pytest.fixture

@@ -29,5 +29,7 @@ NAMES = {
 @pytest.mark.filterwarnings("ignore:these Word2Vec settings")
 @pytest.mark.parametrize(("case", "name"), [(case, name) for case, names in NAMES.items() for name in names.split()])
 def test_upstream(case, name, monkeypatch):
+    if case == "TestWMD":
+        pytest.importorskip("ot")
     monkeypatch.setattr(upstream, "word2vec", SimpleNamespace(**vars(upstream.word2vec) | {"Word2Vec": Glove}))
     getattr(upstream, case)(f"test_{name}").debug()

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from checks import callback, counted, purity
 
+pytest.importorskip("tensorflow")
+
 from gensim_glove import Glove
 from gensim_glove._runtime.spilling import Cache
 from gensim_glove.cli import main

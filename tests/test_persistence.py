@@ -95,6 +95,7 @@ def test_without_the_matrix(model, topics):
 
 @pytest.mark.parametrize(("first", "second"), [("cpu", "tensorflow"), ("tensorflow", "cpu")])
 def test_the_other_backend_continues(topics, first, second):
+    pytest.importorskip("tensorflow")
     model = Glove(topics, vector_size=8, backend=first)
     model.save("m")
     loaded = Glove.load("m")

@@ -27,6 +27,7 @@ def test_finds_planted_topics(topics, backend, settings):
 
 
 def test_backends_reach_the_same_loss(lee, lee_model):
+    pytest.importorskip("tensorflow")
     model = Glove(lee, vector_size=24, backend="tensorflow")
     assert model.losses[-1] == pytest.approx(lee_model.losses[-1], rel=0.02)
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 _MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
 _DRAFT_FOLDER = re.compile(r"\.partial-(?P<tag>[0-9a-f]{8})-(?P<process>\d{1,9})-(?P<machine>[0-9a-f]{8})$")

@@ -21,7 +21,7 @@ def available_memory() -> int:
 
 def available_cores() -> int:
     """How many threads can run at once."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    limits = [os.process_cpu_count() or 1]
     for group in _control_groups("cpu"):
         version_1 = _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
         match _numbers(group / "cpu.max") or version_1:

@@ -8,7 +8,7 @@ from typing import Self
 from .files import PathLike, expand
 from .machine import available_memory
 from .spilling import Cache, SpillStore, prepare_scratch_folder
-from .threads import Item, Result, map_in_order
+from .threads import map_in_order
 
 #: The part of the available memory that a job takes unless told otherwise.
 DEFAULT_MEMORY_SHARE = 0.6
@@ -39,7 +39,7 @@ class Resources:
         self._cache.resize(int(_CACHE_SHARE * free) - self.threads * _THREAD_BYTES)
         return self
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like `map`, on as many threads as memory allows."""
         return map_in_order(function, items, self.threads)
 

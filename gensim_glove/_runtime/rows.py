@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from .compiling import reordered
-from .threads import Result, map_in_order
+from .threads import map_in_order
 
 _BLOCK = 4096  # rows
 _SIGNIFICANT = 6  # standard errors
@@ -21,7 +21,9 @@ def threads_for(rows: int, threads: int, size: int = _BLOCK) -> int:
     return max(min(threads, rows // size), 1)
 
 
-def for_blocks(function: Callable[[slice], Result], rows: int, threads: int, size: int = _BLOCK) -> list[Result]:
+def for_blocks[Result](
+    function: Callable[[slice], Result], rows: int, threads: int, size: int = _BLOCK
+) -> list[Result]:
     """Call `function` on each block."""
     return list(map_in_order(function, blocks(rows, size), threads_for(rows, threads, size)))
 

@@ -9,17 +9,15 @@ import weakref
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .shared_file import SharedFile
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class Held(Generic[T]):
+class Held[T]:
     """A value that is always in memory. Like a `Stored` one, it is called to get the value."""
 
     value: T
@@ -28,7 +26,7 @@ class Held(Generic[T]):
         return self.value
 
 
-class Stored(Generic[T]):
+class Stored[T]:
     """A value in a `SpillStore`; call it to get the value. While in memory, its arrays are never copied."""
 
     def __init__(self, value: T, store: "SpillStore") -> None:
@@ -104,7 +102,7 @@ class SpillStore:
         self._files: dict[int, SharedFile] = {}  # by process: one that was forked must not append to its parent's
         self._lock = threading.Lock()
 
-    def put(self, value: T) -> Stored[T]:
+    def put[T](self, value: T) -> Stored[T]:
         """Keep a value, which must not change afterwards."""
         stored = Stored(value, self)
         self._cache.admit(stored)

@@ -5,10 +5,6 @@ import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @contextlib.contextmanager
@@ -23,7 +19,7 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
 
 
 @contextlib.contextmanager
-def in_background(call: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
+def in_background[Result](call: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
     """Gives the way to a call's result. The call begins now on another thread, or with only one when it is needed."""
     if threads == 1:
         yield functools.cache(call)
@@ -32,7 +28,9 @@ def in_background(call: Callable[[], Result], threads: int) -> Iterator[Callable
         yield pool.submit(call).result
 
 
-def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+def map_in_order[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
     """Like `map`, on threads. It takes items only a little ahead of its results, so that memory stays bounded."""
     if threads == 1:
         yield from map(function, items)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..counting import count_cooccurrence
 from ..settings import Settings
-from ..training.backends import require_tensorflow
 from ..training.backends.cpu import CpuBackend
+from ..training.backends.interface import require_tensorflow
 from ..training.backends.rehearsal import TOLERANCE, Rehearsal
 
 _WORDS, _DOCUMENTS, _LENGTH = 50_000, 8000, 1000  # of made-up text: enough for batches of the full size

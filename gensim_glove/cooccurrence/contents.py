@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -19,8 +19,6 @@ from .origin import Origin
 from .stripes import Stripe, check_stripe_count, checked_stripe, stripe_shape
 from .triangle import lower
 from .waiting import Batch, Waiting
-
-T = TypeVar("T")
 
 _LEDGER_ARRAYS = ("documents", "words_then", "frequencies")
 
@@ -82,7 +80,7 @@ def read_contents(archive: Archive, at_once: bool) -> Contents:
     def read_batch(number: int) -> Batch:
         return Batch(*archive.arrays(*(f"waiting.{number}.{name}" for name in Batch._fields))).checked(shape[0])
 
-    def pieces(read: Callable[[int], T], count: int) -> tuple[Callable[[], T], ...]:
+    def pieces[T](read: Callable[[int], T], count: int) -> tuple[Callable[[], T], ...]:
         if count > archive.members:
             raise ValueError("pieces are missing")
         if at_once:

@@ -5,7 +5,7 @@ import hashlib
 import io
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import IO, Any, Self, TypeAlias
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,7 @@ from .stripes import Stripe, cut_into_stripes, interleave, padded_to, stripe_sha
 from .supplied import checked_matrix
 from .triangle import share_of_rows, unfolded
 
-Matrix: TypeAlias = ArrayLike | spmatrix | sparray
+type Matrix = ArrayLike | spmatrix | sparray
 
 
 class Counts:

@@ -14,7 +14,7 @@ from .._runtime.spilling import Held
 from .triangle import lower
 
 #: Gives a stripe, from memory or from disk.
-Stripe = Callable[[], csr_matrix]
+type Stripe = Callable[[], csr_matrix]
 
 _STRIPE_CELLS = 6 * 10**6
 _FEWEST, _MOST = 16, 4096

@@ -13,7 +13,7 @@ from ..settings import ReadingSettings
 from .tokens import Token, plain_token
 
 #: A `gensim.corpora.Dictionary`, or any other mapping from ids to words.
-WordsById = Mapping[int, Token]
+type WordsById = Mapping[int, Token]
 
 MAX_BAG_TOKENS = 10**7
 

@@ -21,7 +21,7 @@ _SAFE_SEPARATORS = byte_kinds({0xFF: SPACE, 0xFE: DOCUMENT_END})
 
 
 #: A document or a part of one. An array is of int64, and belongs to no one else.
-Tokens = list[Token] | np.ndarray
+type Tokens = list[Token] | np.ndarray
 
 
 class _Piece(NamedTuple):

@@ -36,7 +36,7 @@ _NOT_TEXT = {
     b"\x1f\x8b": "compressed with gzip; end its name with .gz",
     b"BZh91AY": "compressed with bzip2; end its name with .bz2",
     b"\xfd7zXZ": "compressed with xz; end its name with .xz",
-    b"\x28\xb5\x2f\xfd": "compressed with Zstandard; decompress it first",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard; end its name with .zst",
 }
 
 

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from .integers import number_integers
 from .raw import split_texts
 
 #: Texts or token lists, of which some may be missing.
-Cells: TypeAlias = pa.Array | list[Any]
+type Cells = pa.Array | list[Any]
 
 BATCH_ROWS = 4096  # taken at a time where their size is not known beforehand
 

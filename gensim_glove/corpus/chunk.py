@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.allocation import empty_apart
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .spellings import STOP, Spellings
@@ -58,18 +57,17 @@ def byte_kinds(separators: dict[int, int]) -> np.ndarray:
 def tokenize(block: bytes | memoryview, kinds: np.ndarray, prefix: int = 0) -> Chunk:
     """Split UTF-8 that ends in a separator. The first `prefix` bytes of each token are not part of its word."""
     text, size = np.frombuffer(block, np.uint8), len(block)
-    ids = empty_apart(size, np.int32)
+    ids = np.empty(size, np.int32)
     enough = 2 << (size // 3 + 256).bit_length()  # only a few hundred distinct tokens are under two bytes
     for slots in min(_USUAL_SLOTS, enough), enough:
         table = _WordTable.empty(slots, size)
         used_ids, distinct = _number_tokens(text, kinds, prefix, table, ids)
         if distinct >= 0:
             break
-    ids.resize(used_ids, refcheck=False)
 
     words = Spellings(table.spellings[: table.starts[distinct]].copy(), table.starts[: distinct + 1].copy())
     counts = table.counts[:distinct].copy()
-    return Chunk(words, ids, counts, table.hashes[:distinct].copy(), used_ids - int(counts.sum()))
+    return Chunk(words, ids[:used_ids].copy(), counts, table.hashes[:distinct].copy(), used_ids - int(counts.sum()))
 
 
 @compiled

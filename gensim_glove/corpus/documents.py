@@ -16,7 +16,7 @@ from .integers import is_integer_matrix, read_matrix
 from .tokens import Token, in_fixed_order
 
 #: Documents as lists or sets of tokens, as rows of an array, or as bags of (id, count) pairs.
-Corpus = Iterable[Iterable[str | int]] | Iterable[Iterable[tuple[int, float]]] | np.ndarray
+type Corpus = Iterable[Iterable[str | int]] | Iterable[Iterable[tuple[int, float]]] | np.ndarray
 
 CHUNK_TOKENS = 1_400_000
 

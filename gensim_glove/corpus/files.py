@@ -11,7 +11,7 @@ from smart_open.compression import get_supported_extensions
 from .._runtime.files import PathLike, expand, is_draft_folder, is_url
 
 #: A path, a URL or a folder, or a list of those.
-CorpusFile = PathLike | Sequence[PathLike | int]
+type CorpusFile = PathLike | Sequence[PathLike | int]
 
 STANDARD_INPUT = 0  # its file descriptor
 

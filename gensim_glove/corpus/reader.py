@@ -32,7 +32,7 @@ from .tables import format_of, is_named_as_table, open_file, read_table, refuse_
 
 logger = logging.getLogger(__name__)
 
-_Task = Callable[[], Chunk]
+type _Task = Callable[[], Chunk]
 
 
 class Reader:

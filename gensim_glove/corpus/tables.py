@@ -12,7 +12,7 @@ from .cells import Cells, check_column
 from .delimited import find_header
 from .files import Part
 
-Format = Literal["text", "delimited", "json", "parquet"]
+type Format = Literal["text", "delimited", "json", "parquet"]
 
 _BY_EXTENSION: dict[str, Format] = {
     ".csv": "delimited",

@@ -16,9 +16,9 @@ from .spellings import Spellings
 from .tokens import Token, in_fixed_order
 
 #: Word2Vec's (word, count, min_count) -> gensim.utils.RULE_DISCARD, RULE_KEEP or RULE_DEFAULT.
-TrimRule = Callable[[Token, int, int], int | None]
+type TrimRule = Callable[[Token, int, int], int | None]
 
-_Words = Spellings | np.ndarray
+type _Words = Spellings | np.ndarray
 
 
 class Tally:

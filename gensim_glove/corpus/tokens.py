@@ -1,12 +1,12 @@
 """What a token may be: a string or an integer. 5 and "5" are different tokens."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 #: A `str` or an `int`. It is no union because type checkers would then refuse a dict of strings as a mapping of tokens.
-Token: TypeAlias = Any
+type Token = Any
 
 
 def is_integer_type(kind: type) -> bool:

@@ -18,7 +18,7 @@ def whole_documents(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     rest = None
     for chunk in chunks:
         chunk = chunk if rest is None else _joined(rest, chunk)
-        finished = np.flatnonzero(chunk.ids == END).max(initial=-1) + 1
+        finished = int(np.flatnonzero(chunk.ids == END).max(initial=-1)) + 1
         if len(chunk.ids) - finished > MAX_BAG_TOKENS:
             raise ValueError(
                 f"with ordered=False a document is one basket, but one has over {MAX_BAG_TOKENS:,} tokens; split it"

@@ -29,8 +29,7 @@ def encode(chunks: Iterable[Chunk], plan: Plan, place: Place, resources: Resourc
         keep = np.where(rows == UNKNOWN, 0.0, plan.keep[np.maximum(rows, 0)])
         kept = np.empty_like(chunk.ids)
         size = _subsample(chunk.ids, rows, keep, plan.seed, own.position, kept)
-        kept.resize(size, refcheck=False)
-        return _mark_counted(kept, own.words_then, plan.words)
+        return _mark_counted(kept[:size].copy(), own.words_then, plan.words)
 
     return resources.map(encode_chunk, _with_places(whole_documents(chunks) if plan.shuffles else chunks, place))
 

@@ -8,12 +8,11 @@ import functools
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .._runtime.allocation import empty_apart, release_memory
+from .._runtime.allocation import release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence.stripes import Stripe
 from ..corpus.chunk import END, Chunk
@@ -25,12 +24,11 @@ from .plan import PASSAGE, Place, Plan
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 UNIT = 2**30
 
 
-def count_stripes(
+def count_stripes[T](
     chunks: Iterable[Chunk],
     plan: Plan,
     place: Place,
@@ -142,7 +140,7 @@ class _Counter:
         pairs = (ends - begins) * 2 * len(self._weights)
         most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), widths).sum()
         # Pages of these arrays that are never written take no memory.
-        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), empty_apart(most, np.int32), empty_apart(most, kind))
+        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, kind))
         scratch = self._scratch_of(threading.get_ident())
         if self._plan.of_neighbours:
             fits = kernels.count_neighbours(occurrences, UNIT, stacked, scratch, out)
@@ -150,9 +148,8 @@ class _Counter:
             fits = kernels.count_rows(self._segment.ids, occurrences, window, stacked, scratch, out)
         if not fits:
             raise _too_large()
-        out.columns.resize(out.indptr[-1], refcheck=False)
-        out.sums.resize(out.indptr[-1], refcheck=False)
-        return csr_matrix((out.sums, out.columns, out.indptr), shape=(len(rows), columns))
+        cells = slice(out.indptr[-1])
+        return csr_matrix((out.sums[cells], out.columns[cells], out.indptr), shape=(len(rows), columns))
 
 
 def _stack(parts: list[csr_matrix], rows: int) -> kernels.Sums:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from copy import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-AnyText = Text | ShardedText
+type AnyText = Text | ShardedText
 
 _NOTHING = Origin({}, 0, 0)
 

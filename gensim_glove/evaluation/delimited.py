@@ -2,7 +2,7 @@
 
 import csv
 import re
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..formats.streams import Content
 
@@ -48,9 +48,6 @@ class Column(NamedTuple):
         return f"{self.position} ({self.name})" if self.name else f"{self.position} (with {self.cells[0][:20]!r})"
 
 
-_AnyColumn = TypeVar("_AnyColumn", bound=Column)
-
-
 def columns_of(header: list[str], rows: list[list[str]]) -> list[Column]:
     """The columns that are not empty."""
     return [
@@ -60,7 +57,7 @@ def columns_of(header: list[str], rows: list[list[str]]) -> list[Column]:
     ]
 
 
-def columns_called(columns: list[_AnyColumn], chosen: str | int) -> list[_AnyColumn]:
+def columns_called[C: Column](columns: list[C], chosen: str | int) -> list[C]:
     """The column at that position, or else those of that name."""
     placed = [column for column in columns if str(column.position) == str(chosen)]
     return placed or [column for column in columns if column.name.lower() == str(chosen).lower()]

@@ -6,7 +6,7 @@ how much the data support it, and where they do not, changes no bit. What they n
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 

@@ -12,9 +12,14 @@ class Rows:
 
     def __init__(self, limit: int | None = None) -> None:
         self.key_to_index: dict[str, int] = {}
-        self.vectors = np.empty((0, 0), np.float32)
         self.repeated: list[str] = []
-        self._limit = limit
+        self._limit, self._size = limit, 0
+        self._values = bytearray()  # it grows in place, so there is never a second copy, and no header decides its size
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """All that were added."""
+        return np.frombuffer(self._values, np.float32).reshape(len(self.key_to_index), self._size)
 
     @property
     def seen(self) -> int:
@@ -40,10 +45,8 @@ class Rows:
             else:
                 key_to_index[key] = len(key_to_index)
                 fresh.append(row)
-        first_new = len(self.vectors)
-        # Growing in place means that there is never a second copy, and no header decides what is allocated.
-        self.vectors.resize((len(key_to_index), vectors.shape[1]), refcheck=False)
-        self.vectors[first_new:] = vectors[fresh]
+        self._values += vectors[fresh].astype(np.float32, copy=False).tobytes()
+        self._size = vectors.shape[1]
 
 
 def decode_key(key: bytes, unicode_errors: str) -> str:

@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from smart_open.compression import compression_wrapper, get_supported_extensions
+from smart_open.compression import compression_wrapper
 
 from .._runtime.files import PathLike, drafting, expand, is_url, real_path
 from .names import compression_of, extension_of
 
-Input = PathLike | int  # a path, a URL or a file descriptor
+type Input = PathLike | int  # a path, a URL or a file descriptor
 
 
 def check_target(path: PathLike, can_compress: bool = True) -> None:
@@ -57,8 +57,6 @@ def side_files(path: PathLike) -> list[Path]:
 
 
 def _check_compressor(compression: str, path: PathLike) -> None:
-    if compression not in get_supported_extensions():
-        raise ValueError(f"cannot write {path}: this smart_open lacks {compression}; upgrade it, or use .gz")
     try:
         compression_wrapper(io.BytesIO(), "wb", compression).close()
     except ImportError as error:

@@ -109,7 +109,7 @@ def save_vectors(wv: KeyedVectors, path: PathLike) -> None:
     wv : KeyedVectors
         Any vectors, such as `model.wv`. Integer keys read back as such with `integer_keys=True`.
     path : path
-        Compressed if it ends in `.gz`, `.bz2` or `.xz`.
+        Compressed if it ends in `.gz`, `.bz2`, `.xz` or `.zst`.
 
     Returns
     -------

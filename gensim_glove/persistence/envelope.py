@@ -23,7 +23,7 @@ from .schema import Fields
 FORMAT_VERSION = 2
 
 #: The state of a pickled model.
-Envelope = dict[str, Any]
+type Envelope = dict[str, Any]
 
 Part = np.ndarray | Counts
 

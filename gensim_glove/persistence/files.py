@@ -11,7 +11,7 @@ import pickle
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 import smart_open
 
@@ -19,8 +19,6 @@ from .._runtime.files import PathLike, drafting, expand, is_url, publish, real_p
 from ..cooccurrence import Counts
 from .envelope import Envelope, Part, SideFiles, seal
 from .schema import Fields
-
-T = TypeVar("T")
 
 _SIDE_FILE = re.compile(r"\.glove-(?P<tag>[0-9a-f]{8})")
 _LOAD_ATTEMPTS = 5
@@ -61,7 +59,7 @@ def save_file(kind: type, fields: Fields, target: PathLike | IO[bytes], options:
         _save_with_side_files(kind, fields, _name_to_open(target), options)
 
 
-def load_file(path: PathLike, mmap: str | None, load: Callable[[str, str | None], T]) -> T:
+def load_file[T](path: PathLike, mmap: str | None, load: Callable[[str, str | None], T]) -> T:
     """Call `load`, which is Gensim's, again if a save replaces the files meanwhile; and explain any damage."""
     if mmap not in (None, "r", "c"):
         raise ValueError(f"mmap must be None, 'r' or 'c', got {mmap!r}; to change a saved model, save it again")

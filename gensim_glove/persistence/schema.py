@@ -19,7 +19,7 @@ from ..weights import Anchors, Weights
 from .tokenizers import SavedTokenizer, restored
 
 #: Named fields, as they are saved.
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 
 
 class _Field(NamedTuple):

@@ -28,7 +28,7 @@ _READING = ("encoding", "column", "lowercase", "tokenize")  # the corpus's hash 
 _NOT_IN_IDENTITY = (*names_of(MachineSettings), *_READING, "epochs", "alpha", "min_alpha", "sorted_vocab")
 
 #: All that decides a run's result, by the name that an error would give it.
-Identity = dict[str, Any]
+type Identity = dict[str, Any]
 
 
 class Progress(NamedTuple):

@@ -1,7 +1,8 @@
 """All that one `train` call has decided before its work begins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np

@@ -3,7 +3,8 @@
 Word i is row i // partitions of partition i % partitions. Nothing that is saved depends on this.
 """
 
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np

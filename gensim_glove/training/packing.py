@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from .._runtime.allocation import empty_apart
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .._runtime.resources import Resources
@@ -83,7 +82,7 @@ def pack_cells(
         spare_weights = pairs.weight * shares / np.maximum(groups * LANES - sizes, 1)
 
         bounds = np.concatenate([[0], groups.sum(axis=0).cumsum()])
-        packed = empty_apart(bounds[-1], GROUP)
+        packed = np.empty(bounds[-1], GROUP)
         spares = _Spares(encode_weights(spare_weights), spare_target, layout.blank)
         _deal(rows // layout.partitions, cells, sizes, groups, spares, bounds[:-1].copy(), packed)
         return [store.put(tile) for tile in np.split(packed, bounds[1:-1])]

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import replace
+from copy import replace
 from typing import NamedTuple
 
 import numpy as np

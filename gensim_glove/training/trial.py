@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 

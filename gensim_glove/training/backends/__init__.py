@@ -6,13 +6,12 @@
 import logging
 import os
 import shutil
-from importlib.util import find_spec
 
 from ...settings import MachineSettings
 from ..cells import Cells
 from .auto import AutoBackend
 from .cpu import CpuBackend
-from .interface import Backend
+from .interface import Backend, require_tensorflow
 
 logger = logging.getLogger(__name__)
 
@@ -29,12 +28,6 @@ def open_backend(cells: Cells, passes: int, vector_size: int, settings: MachineS
         return AutoBackend(cells, passes, vector_size, settings.threads)
     logger.info("using the cpu backend: %s", "as asked" if settings.backend == "cpu" else "there is no NVIDIA GPU")
     return CpuBackend(cells, vector_size, settings.threads)
-
-
-def require_tensorflow() -> None:
-    """Raise ImportError if it is not installed."""
-    if not find_spec("tensorflow"):
-        raise ImportError("TensorFlow is not installed, and has no release for Intel Macs; pass backend='cpu'")
 
 
 def _may_have_gpu() -> bool:

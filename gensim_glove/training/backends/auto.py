@@ -20,7 +20,7 @@ from ..._runtime.machine import available_memory
 from ..cells import Cells
 from .cpu import CpuBackend
 from .fallback import Fallback, summary
-from .interface import Backend
+from .interface import Backend, require_tensorflow
 from .timing import seconds_a_round
 
 logger = logging.getLogger(__name__)
@@ -90,6 +90,7 @@ class AutoBackend:
     def _try_gpu(self, requested: str, table: np.ndarray, cpu_seconds: float) -> _Verdict:
         """The CPU is changing `table` meanwhile, which does no harm to a timing."""
         try:
+            require_tensorflow()
             from . import devices
             from .tensorflow import TensorFlowBackend
 
@@ -146,7 +147,6 @@ def _requested_device() -> str:
 @functools.cache
 def _warn_once(reason: str) -> None:
     logger.warning(
-        "this machine has an NVIDIA driver, but training runs on the CPU (%s); install gensim_glove with its gpu "
-        "extra, pip install '.[gpu]' in its folder, and run gensim-glove check-gpu",
+        "this machine has an NVIDIA driver, but training runs on the CPU (%s); run gensim-glove check-gpu",
         reason,
     )

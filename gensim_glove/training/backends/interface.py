@@ -1,5 +1,6 @@
 """What all backends have in common."""
 
+from importlib.util import find_spec
 from typing import Protocol, SupportsFloat
 
 import numpy as np
@@ -27,3 +28,12 @@ class Backend(Protocol):
 
     def close(self) -> None:
         """Stop any threads, and let go of any device."""
+
+
+def require_tensorflow() -> None:
+    """Raise ImportError if it is not installed."""
+    if not find_spec("tensorflow"):
+        raise ImportError(
+            "TensorFlow is not installed: it has no build for Python 3.15, for Intel Macs or for Windows on Arm. "
+            "Install gensim_glove on Python 3.14, or pass backend='cpu'"
+        )

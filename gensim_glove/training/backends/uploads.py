@@ -4,17 +4,14 @@ import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from ..._runtime.threads import thread_pool
 from .batches import Batches
 
-Uploaded = TypeVar("Uploaded")
 
-
-class Uploads(Generic[Uploaded]):
+class Uploads[Uploaded]:
     """Rounds go through `prepare`, `send` and `take`, one round ahead. As many as fit in `room` bytes are sent once.
 
     The host holds only the round on its way, the tiles being read for it, and the driver's copy. A round is as large
