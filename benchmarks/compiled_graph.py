@@ -165,7 +165,7 @@ def main(arguments: list[str] | None = None) -> None:
     rows: list[dict[str, Any]] = []
     faults: list[str] = []
     with tempfile.TemporaryDirectory() as dumps:
-        add_xla_flags(NATIVE_ATOMICS, f"--xla_dump_to={dumps}")
+        add_xla_flags(NATIVE_ATOMICS, f"--xla_dump_to={dumps}", "--xla_dump_emitter_re=ptx")
         for name in options.gpus:
             compiled = compile_for(GPUS[name], program, Path(dumps))
             if options.kernels:

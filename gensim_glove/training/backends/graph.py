@@ -92,7 +92,7 @@ def _take_batch(round_: Round, number: tf.Tensor, size: int) -> _Batch:
     words, columns, targets, weights = tf.split(tf.gather(groups, places), [1, LANES, LANES, LANES], axis=1)
 
     firsts, *of_tiles = tf.unstack(tf.cast(tiles, tf.int32))
-    tile = tf.reduce_sum(tf.cast(places[:, None] >= firsts[1:], tf.int32), axis=1)
+    tile = sum(tf.cast(places >= first, tf.int32) for first in tf.unstack(firsts[1:]))  # a reduction costs two kernels
     word_starts, column_starts, partitions = (tf.gather(values, tile) for values in of_tiles)
     lines = partitions * draws.shape[1] + tf.cast((visits + shuffle[1]) % draws.shape[1], tf.int32)
     columns, drawn = (tf.cast(each, tf.int32) for each in (columns, tf.gather(tf.reshape(draws, [-1, LANES]), lines)))
