@@ -1,6 +1,11 @@
 """What the tests share with the examples in docstrings."""
 
+from importlib.util import find_spec
+
 import pytest
+
+if not find_spec("tensorflow"):  # as on Python 3.15
+    collect_ignore = [f"gensim_glove/training/backends/{name}.py" for name in ("devices", "graph", "tensorflow")]
 
 
 @pytest.fixture(autouse=True)

@@ -33,7 +33,7 @@ setup(
         "psutil>=7.2.2",
         "pyarrow>=27",
         "scipy>=1.18.1",
-        "smart_open[zst]>=10.1",
+        "smart_open[http,zst]>=10.1",
         "tabulate[widechars]>=0.10",
         f"tensorflow{TENSORFLOW}; ({ON_LINUX}) or ({ON_MACOS}) or ({ON_WINDOWS})",
         "threadpoolctl>=3.8",

@@ -1,3 +1,4 @@
+import functools
 import inspect
 import re
 
@@ -208,12 +209,15 @@ def test_unfit_pretrained_vectors(lee_model):
         Glove([["Ω", "Ψ"]], min_count=1, pretrained=lee_model.wv)
 
 
+def test_word_movers_distance(lee_model):
+    pytest.importorskip("ot")
+    distance = functools.partial(lee_model.wv.wmdistance, ["israeli", "army"])
+    assert distance(["palestinian", "gunmen"]) < distance(["test", "match"])
+
+
 def test_downstream_tools(lee, lee_model):
     wv = lee_model.wv
     assert wv.doesnt_match(["israeli", "palestinian", "arafat", "cricket"]) == "cricket"
-    assert wv.wmdistance(["israeli", "army"], ["palestinian", "gunmen"]) < wv.wmdistance(
-        ["israeli", "army"], ["test", "match"]
-    )
     assert wv.evaluate_word_pairs(datapath("wordsim353.tsv"))[2] < 100
 
     dictionary = Dictionary([["yasser", "arafat"]])
