@@ -19,6 +19,7 @@ CHANGES: list[dict[str, Any]] = [
     {"unseen": 0},
     {"spelling": 0},
     {"word_order": 0},
+    {"spelling": 0, "word_order": 0},
     {"sample": 0},
     {"min_alpha": None},
     {"flattening": 0},

@@ -33,7 +33,7 @@ import scale
 from gensim_glove import Glove
 from gensim_glove._runtime import threads
 from gensim_glove._runtime.machine import available_cores
-from gensim_glove.settings import CountingSettings
+from gensim_glove.settings import Settings
 
 _PROBE = bytes(2**16)  # hashing this releases the GIL for some tens of microseconds
 
@@ -207,7 +207,7 @@ def timed(corpus: Path, workers: int, window: int) -> float:
     return train(corpus, workers, window)
 
 
-def simulated(corpus: Path, cores: int, window: int = CountingSettings.window) -> list[dict[str, Any]]:
+def simulated(corpus: Path, cores: int, window: int = Settings.window) -> list[dict[str, Any]]:
     common.warm_up()
     sys.setswitchinterval(10)  # so that the watcher never interrupts
     watcher = GilWatcher()
@@ -235,7 +235,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = common.parser(__doc__)
     scale.add_source(parser)
     parser.add_argument("--cores", type=int, nargs="+", default=[2, 8, 16, 64])
-    parser.add_argument("--window", type=int, default=CountingSettings.window, help="a wider one gives more cells")
+    parser.add_argument("--window", type=int, default=Settings.window, help="a wider one gives more cells")
     options = parser.parse_args(arguments)
     with scale.corpus_of(options) as corpus:
         rows = [row for cores in options.cores for row in common.isolated(simulated, corpus, cores, options.window)]

@@ -17,14 +17,14 @@ from gensim_glove import Counts, count_cooccurrence
 from gensim_glove._runtime.blas import one_blas_thread
 from gensim_glove._runtime.resources import Resources
 from gensim_glove._runtime.simd import LANES
-from gensim_glove.settings import ObjectiveSettings, WeightSettings
+from gensim_glove.parameters import Parameters
+from gensim_glove.settings import Settings
 from gensim_glove.training.backends.cpu import CpuBackend
 from gensim_glove.training.cells import Cells
 from gensim_glove.training.layout import Layout, padded, row_width
 from gensim_glove.training.objective import make_objective
 from gensim_glove.training.packing import pack_cells
 from gensim_glove.training.survey import survey_counts
-from gensim_glove.weights import Weights
 
 _MULTIPLY_ADDS = 4
 
@@ -43,13 +43,13 @@ def limits(vector_size: int) -> dict[str, float]:
 
 def cells_of(counts: Counts, workers: int) -> Cells:
     resources = Resources().configure(workers, None, None)
-    objective = make_objective(survey_counts(counts, resources), ObjectiveSettings(), halved=True)
+    objective = make_objective(survey_counts(counts, resources), Settings(), halved=True)
     return pack_cells(counts, objective, Layout.of(len(counts.words), objective.size), resources)
 
 
 def measure(cells: Cells, vector_size: int) -> dict[str, Any]:
     words, backend = cells.layout.words, CpuBackend(cells, vector_size, workers=1)
-    weights = Weights.empty(vector_size, tied=True).grown(words, WeightSettings())
+    weights = Parameters.empty(vector_size, tied=True).grown(words, Settings())
     backend.load(cells.layout.to_table(weights, np.ones(words)), None)
     times = []
     for number in range(cells.rounds):

@@ -6,6 +6,7 @@ python benchmarks/peers.py corpus.txt --systems glove tensorflow      # on a mac
 """
 
 import argparse
+import copy
 import resource
 import subprocess
 import tempfile
@@ -14,14 +15,20 @@ from pathlib import Path
 from typing import Any
 
 import common
+import numpy as np
 import scorecard
 from gensim.models import FastText, KeyedVectors, Word2Vec
 
-from gensim_glove import PAPER, Glove, load_vectors
+from gensim_glove import PAPER, Glove, count_cooccurrence, load_vectors
 from gensim_glove.evaluation.systems import BUCKETS, SYSTEMS
+from gensim_glove.parameters import Parameters
+from gensim_glove.postprocessing import Evidence, postprocess
+from gensim_glove.projection import projected
+from gensim_glove.settings import Settings
 
 GLOVE: dict[str, dict[str, Any]] = {
     "glove": {"backend": "cpu"},
+    "fit-alone": {"spelling": 0, "word_order": 0, "backend": "cpu"},
     "subwords": {"subwords": True, "backend": "cpu"},
     "tensorflow": {"backend": "tensorflow"},
     "paper": {**PAPER, **common.STANFORD_DEMO, "backend": "cpu"},
@@ -32,6 +39,7 @@ GLOVE: dict[str, dict[str, Any]] = {
 GENSIM: dict[str, dict[str, Any]] = {
     "cbow": {"model": "word2vec"},
     "tuned-cbow": {**SYSTEMS["CBOW"]},
+    "post-processed-cbow": {**SYSTEMS["CBOW"]},
     "skip-gram": {**SYSTEMS["skip-gram"]},
     "skip-gram-15": {**SYSTEMS["skip-gram"], "epochs": 15},
     "fasttext": {**SYSTEMS["fastText"], "bucket": BUCKETS},
@@ -53,8 +61,21 @@ def run_gensim(system: str, options: argparse.Namespace, shared: dict[str, Any])
     model_class = FastText if settings.pop("model") == "fasttext" else Word2Vec
     started = time.perf_counter()
     model = model_class(corpus_file=str(options.corpus), **settings)
+    if system == "post-processed-cbow":
+        post_process(model.wv, options)
     seconds, training = time.perf_counter() - started, model.total_train_time
     return model.wv, {"seconds": seconds, "read": seconds - training, "train": training, "GB": common.peak_gigabytes()}
+
+
+def post_process(wv: KeyedVectors, options: argparse.Namespace) -> None:
+    """Give another trainer's vectors our flattening, spelling and word order."""
+    counts, settings = count_cooccurrence(corpus_file=options.corpus, workers=options.workers), Settings()
+    keys, frequencies = list(counts.words), np.array(list(counts.words.values()), np.float64)
+    parameters = Parameters.empty(wv.vector_size, tied=True).grown(len(keys), settings)
+    parameters = copy.replace(parameters, vectors=wv[keys][None] / 2, fitted_sums=frequencies)
+    evidence = Evidence(frequencies, frequencies > 0, common.nonzero(counts) / 2, is_exact=False, copies=1)
+    projection = postprocess(parameters, frequencies > 0, keys, counts.neighbours, evidence, settings, options.workers)
+    wv.vectors[[wv.key_to_index[key] for key in keys]] = projected(parameters, projection, options.workers)
 
 
 def run_stanford(system: str, options: argparse.Namespace, shared: dict[str, Any]) -> Run:

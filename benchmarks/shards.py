@@ -1,8 +1,6 @@
 """Word2Vec's loops over shards, beside one call on all the text: how long each takes, and what it scores.
 
-python benchmarks/shards.py corpus.txt --sets eval/ --shards 10 100
-
-A vocabulary that grows shard by shard ends smaller, so each loop is compared with the one call on the loop's words.
+python benchmarks/shards.py corpus.txt data/ --shards 10 100
 """
 
 import itertools
@@ -10,7 +8,7 @@ import time
 from pathlib import Path
 
 import common
-from gensim.models import KeyedVectors
+from scorecard import scorecard
 
 from gensim_glove import Glove
 
@@ -30,14 +28,10 @@ def loop(corpus: Corpus, shards: int, update: bool, sweeps: int, epochs: int, wo
     return model
 
 
-def score(wv: KeyedVectors, words: list[str], sets: Path | None) -> float:
-    scores = common.scores(wv.vectors_for_all(words), sets)
-    return scores.get("score", scores["questions-words"])
-
-
 def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("data", type=Path, help="folder of the scorecard's sets")
     parser.add_argument("--shards", type=int, nargs="+", default=[10, 100])
     options, rows = parser.parse_args(), []
     corpus = [line.split() for line in options.corpus.read_text(encoding="utf-8").splitlines()]
@@ -51,10 +45,8 @@ def main() -> None:
         wv = loop(corpus, shards, update, sweeps, epochs, options.workers).wv
         row = {"shards": shards, "update": update, "sweeps": sweeps, "epochs": epochs}
         row["times one call"] = (time.perf_counter() - started) / one_call
-        words = [word for word in whole.index_to_key if word in wv]
-        scores = {"score": score(wv, words, options.sets), "one call's": score(whole, words, options.sets)}
-        rows.append(row | {"words": len(words)} | scores)
-    print(f"One call takes {one_call:.1f} s.\n")
+        rows.append(row | {"words": len(wv)} | scorecard(wv, options.data))
+    print(f"One call takes {one_call:.1f} s, and scores {scorecard(whole, options.data)['mean']:.1f}.\n")
     common.report(rows)
 
 

@@ -4,14 +4,13 @@ import inspect
 import itertools
 import posixpath
 import re
-import typing
 from pathlib import Path
 
 import griffe
 from mkdocs.structure.files import File
 
 import gensim_glove
-from gensim_glove.settings import PAPER, SETTINGS, Settings, describe, names_of
+from gensim_glove.settings import PAPER, SETTINGS, Settings, describe
 
 ROOT = Path(__file__).parents[1]
 #: The site's name for each page outside docs/.
@@ -38,14 +37,9 @@ def on_page_markdown(markdown, page, **_):
 
 
 def settings_page():
-    """A section for each stage. A setting that several share stands under the last."""
-    stages = typing.get_type_hints(Settings)
-    home = {name: title for title, stage in stages.items() for name in names_of(stage)}
-    for title, stage in stages.items():
-        yield f"## {title.capitalize()}\n\n{stage.__doc__}"
-        for name in names_of(stage):
-            if home[name] == title:
-                yield f"### `{name}`\n\n{values_of(name)}\n\n{describe(name)}"
+    """In the order of `Settings`, under the headings that it has as comments."""
+    for heading, name in re.findall(r"^    (?:# (.+)|(\w+): )", inspect.getsource(Settings), re.M):
+        yield f"## {heading}" if heading else f"### `{name}`\n\n{values_of(name)}\n\n{describe(name)}"
 
 
 def values_of(name):

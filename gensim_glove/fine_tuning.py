@@ -3,26 +3,28 @@
 Most words mean in a new domain what they meant before, and a small corpus would only add noise to them. A few mean
 something else, and must be free to move. No uniform hold serves both, so a short trial with nothing held tells them
 apart: every word turns in it, but those few turn much further than other words of their frequency.
-docs/recipe.md has the measurements behind the constants.
+The constants were chosen with benchmarks/fine_tuning.py.
 """
 
 from copy import replace
 
 import numpy as np
 from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors
 from scipy.ndimage import median_filter
 
+from . import subwords
 from ._runtime.rows import unit_rows
 from .corpus.tokens import Token
+from .integer_keys import guarding_integers
+from .parameters import Anchors, Parameters
 from .projection import Projection
 from .vocabulary import Vocabulary
-from .weights import Anchors, Weights
 
 _NATURAL_LENGTH = 3.8  # of w + c, when GloVe learns it
 
 # A word is held by starting it with a large AdaGrad sum, as if it had long been trained.
 _FREE_SUM, _HELD_SUM, _HELD_SUM_PER_MU = 10, 300, 3e5
-_FORMAT_1_SUM = 4000
 
 _PEERS = 51  # how many words of like frequency show what cosine is usual after the trial
 _LEAST_USUAL = 0.35  # a word that keeps less than this has changed, even if its peers keep as little
@@ -59,35 +61,35 @@ def scaling_for(found: np.ndarray, words: list[Token]) -> Projection:
     return Projection.linear(np.eye(size) * length / _NATURAL_LENGTH)
 
 
-def anchored(weights: Weights, found: np.ndarray, scaling: Projection | None, mu: float) -> Weights:
+def anchored(parameters: Parameters, found: np.ndarray, scaling: Projection | None, mu: float) -> Parameters:
     """With the last words, which are new, starting from the vectors `found` for them and anchored there."""
-    first, earlier = weights.words - len(found), weights.anchors
-    new = found if scaling is None else scaling.invert(found, np.arange(first, weights.words)).astype(np.float32)
+    first, earlier = parameters.words - len(found), parameters.anchors
+    new = found if scaling is None else scaling.invert(found, np.arange(first, parameters.words)).astype(np.float32)
     if earlier is None:
-        earlier = Anchors(np.zeros((weights.words, weights.vector_size), np.float32), np.zeros(weights.words))
+        earlier = Anchors(np.zeros((parameters.words, parameters.vector_size), np.float32), np.zeros(parameters.words))
     anchors = Anchors(np.concatenate([earlier.vectors[:first], new]), earlier.tried_at)
-    return _restarted(replace(weights, anchors=anchors), first + np.flatnonzero(new.any(axis=1)), _held_sum(mu))
+    return _restarted(replace(parameters, anchors=anchors), first + np.flatnonzero(new.any(axis=1)), _held_sum(mu))
 
 
-def words_to_try(weights: Weights, row_sums: np.ndarray) -> np.ndarray:
+def words_to_try(parameters: Parameters, row_sums: np.ndarray) -> np.ndarray:
     """For each word, whether it is pretrained, and the counts say over twice as much of it as at its last trial."""
-    if weights.anchors is None:
-        return np.zeros(weights.words, bool)
-    return np.asarray(weights.anchors.vectors.any(axis=1) & (row_sums > 2 * weights.anchors.tried_at))
+    if parameters.anchors is None:
+        return np.zeros(parameters.words, bool)
+    return np.asarray(parameters.anchors.vectors.any(axis=1) & (row_sums > 2 * parameters.anchors.tried_at))
 
 
-def for_trial(weights: Weights) -> Weights:
-    """Weights in which all pretrained words are equally long and equally free, so that their moves compare."""
-    assert weights.anchors is not None
-    vectors, tried_at = weights.anchors
-    alike = replace(weights, anchors=Anchors(_NATURAL_LENGTH * unit_rows(vectors), tried_at))
+def for_trial(parameters: Parameters) -> Parameters:
+    """Parameters in which all pretrained words are equally long and equally free, so that their moves compare."""
+    assert parameters.anchors is not None
+    vectors, tried_at = parameters.anchors
+    alike = replace(parameters, anchors=Anchors(_NATURAL_LENGTH * unit_rows(vectors), tried_at))
     return replace(_restarted(alike, np.flatnonzero(vectors.any(axis=1)), vector_sum=1), anchors=None)
 
 
-def after_trial(weights: Weights, trial: Weights, row_sums: np.ndarray, mu: float) -> Weights:
+def after_trial(parameters: Parameters, trial: Parameters, row_sums: np.ndarray, mu: float) -> Parameters:
     """Free the words that turned unusually far in the `trial`, and hold the rest as firmly as `mu` says."""
-    assert weights.anchors is not None
-    anchors, tried_at = weights.anchors
+    assert parameters.anchors is not None
+    anchors, tried_at = parameters.anchors
     rows = np.flatnonzero(anchors.any(axis=1) & (row_sums > 0))
     rows = rows[np.argsort(row_sums[rows], kind="stable")]
     cosines = (unit_rows(trial.sums()[rows]) * unit_rows(anchors[rows])).sum(axis=1)
@@ -96,22 +98,12 @@ def after_trial(weights: Weights, trial: Weights, row_sums: np.ndarray, mu: floa
     shortfalls = trust * np.maximum(usual - cosines, 0)
 
     least = _FREE_SUM + float(mu) ** 3  # next to nothing up to mu=1, but a huge mu holds every word
-    sums = np.empty(weights.words, np.float32)
+    sums = np.empty(parameters.words, np.float32)
     sums[rows] = least + _held_sum(mu) * np.exp(-((shortfalls / _TOLERANCE) ** 2) / 2)
-    vector_sums, tried = np.array(weights.vector_sums), words_to_try(weights, row_sums)
+    vector_sums, tried = np.array(parameters.vector_sums), words_to_try(parameters, row_sums)
     highest = np.where(tried_at[tried] > 0, vector_sums[:, tried], np.inf)  # a later trial can only free a word
     vector_sums[:, tried] = np.minimum(sums[tried], highest)
-    return replace(weights, vector_sums=vector_sums, anchors=Anchors(anchors, np.where(tried, row_sums, tried_at)))
-
-
-def as_in_format_1(weights: Weights, shown: np.ndarray) -> Weights:
-    """The weights with which 0.1.0 began: untrained pretrained words as `shown` in `wv`, all held alike."""
-    if weights.anchors is None:
-        return weights
-    rows = np.flatnonzero(weights.anchors.vectors.any(axis=1) & (weights.anchors.tried_at == 0))
-    vectors = np.array(weights.anchors.vectors)
-    vectors[rows] = shown[rows]
-    return _restarted(replace(weights, anchors=Anchors.never_tried(vectors)), rows, _FORMAT_1_SUM)
+    return replace(parameters, vector_sums=vector_sums, anchors=Anchors(anchors, np.where(tried, row_sums, tried_at)))
 
 
 def merged(pretrained: KeyedVectors, tuned: KeyedVectors) -> KeyedVectors:
@@ -123,15 +115,17 @@ def merged(pretrained: KeyedVectors, tuned: KeyedVectors) -> KeyedVectors:
     for source in tuned, pretrained:
         rows = [result.key_to_index[word] for word in source.index_to_key]
         result.expandos["count"][rows] = Vocabulary.of(source).counts
-    return result
+    if isinstance(tuned, FastTextKeyedVectors):
+        return subwords.with_ngrams(result, like=tuned)
+    return guarding_integers(result)
 
 
-def _restarted(weights: Weights, rows: np.ndarray, vector_sum: float) -> Weights:
+def _restarted(parameters: Parameters, rows: np.ndarray, vector_sum: float) -> Parameters:
     """With these rows at their anchors."""
-    assert weights.anchors is not None
-    vectors, vector_sums = np.array(weights.vectors), np.array(weights.vector_sums)
-    vectors[:, rows], vector_sums[:, rows] = weights.anchors.vectors[rows] / 2, vector_sum
-    return replace(weights, vectors=vectors, vector_sums=vector_sums)
+    assert parameters.anchors is not None
+    vectors, vector_sums = np.array(parameters.vectors), np.array(parameters.vector_sums)
+    vectors[:, rows], vector_sums[:, rows] = parameters.anchors.vectors[rows] / 2, vector_sum
+    return replace(parameters, vectors=vectors, vector_sums=vector_sums)
 
 
 def _held_sum(mu: float) -> float:

@@ -5,67 +5,47 @@ The stages take values and return values. This class decides when each runs, and
 
 import contextlib
 import copy
+import logging
+import math
 import operator
 import os
 import time
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
-from copy import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec as Callback
-from gensim.models.fasttext import FastTextKeyedVectors
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad, call_on_class_only
 from scipy.sparse import csr_matrix
 
-from . import fine_tuning, finishing, persistence, prediction, projection, vocabulary
-from . import subwords as subword_vectors
+from . import fine_tuning, memory, persistence, prediction, vocabulary
 from ._runtime.files import PathLike
-from ._runtime.machine import available_cores
 from ._runtime.resources import Resources
-from ._runtime.threads import in_background
-from .cooccurrence import Counts, Matrix
+from .cooccurrence import Counts, Matrix, Origin
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
 from .corpus.bags import check_dictionary
+from .corpus.signature import Signature
 from .corpus.tokens import Token
-from .counting import AnyText, Update, apply_update, lacks_pairs, plan_update, read_text
-from .finishing import Clues
-from .settings import (
-    ADDED_SINCE_FORMAT_1,
-    PAPER,
-    SETTINGS,
-    BackendName,
-    CountingSettings,
-    FinishingSettings,
-    MachineSettings,
-    ObjectiveSettings,
-    ReadingSettings,
-    Settings,
-    Tokenizer,
-    TrainingSettings,
-    VocabularySettings,
-    WeightSettings,
-    document_settings,
-    seed_or_random,
-)
+from .counting import AnyText, Pending, Update, read_text
+from .embeddings import Embeddings
+from .parameters import Parameters
+from .settings import PAPER, SETTINGS, BackendName, Settings, Tokenizer, document_settings, seed_or_random
 from .training.backends.interface import require_tensorflow
-from .training.checkpoint import Checkpoint, Progress, is_format_1, open_checkpoint
-from .training.job import Interruption, Job
-from .training.layout import training_bytes
-from .training.loop import open_trainer
-from .training.pacing import Backlog, Pace, choose_pace, full_pace
-from .training.problem import Problem, pose_problem
-from .training.schedule import Schedule
-from .training.trial import with_holds_set
-from .vocabulary import Keys, NoWordsError, Vocabulary
-from .weights import Weights
+from .training.checkpoint import FORMAT_VERSION
+from .training.problem import Batch, pose_problem
+from .training.runs import Run, Runs
+from .training.trainer import Trainer
+from .vocabulary import Keys, NoWordsError, RunningTally, Vocabulary
 from .word2vec import Word2VecLeftovers, Word2VecOnly, may_be_used_up, set_aside, spent_rates
 
 if TYPE_CHECKING:
     from distributed import Client
+
+logger = logging.getLogger(__name__)
+
+_SHARD_TOKENS = 2 * 10**6
 
 
 class Glove(SaveLoad, Word2VecLeftovers):
@@ -154,15 +134,18 @@ class Glove(SaveLoad, Word2VecLeftovers):
     """
 
     _scanned: AnyText | None  # between scan_vocab and prepare_vocab
-    _texts: list[AnyText]  # what build_vocab read, until it is counted
+    counts: Counts | None
+    _pending: Pending
+    _tally: RunningTally
+    _stale_share: float  # of the text, that has been trained on since the whole was last fitted
 
     def __init__(
         self,
         sentences: Corpus | None = None,
         corpus_file: CorpusFile | None = None,
         vector_size: int | None = None,
-        alpha: float = TrainingSettings.alpha,
-        window: int = CountingSettings.window,
+        alpha: float = Settings.alpha,
+        window: int = Settings.window,
         min_count: int | None = None,
         *,
         dictionary: WordsById | None = None,
@@ -172,78 +155,63 @@ class Glove(SaveLoad, Word2VecLeftovers):
         callbacks: Sequence[Callback] = (),
         compute_loss: bool = False,
         comment: object = None,
-        max_vocab_size: int | None = VocabularySettings.max_vocab_size,
-        max_final_vocab: int | None = VocabularySettings.max_final_vocab,
-        sorted_vocab: bool = VocabularySettings.sorted_vocab,
-        symmetric: bool = CountingSettings.symmetric,
-        distance_weighting: bool = CountingSettings.distance_weighting,
-        sample: float | None = CountingSettings.sample,
-        repeat_weight: float = CountingSettings.repeat_weight,
-        x_max: float = ObjectiveSettings.x_max,
-        exponent: float = ObjectiveSettings.exponent,
-        unseen: float = ObjectiveSettings.unseen,
-        shrinkage: float = ObjectiveSettings.shrinkage,
-        thinning: bool = ObjectiveSettings.thinning,
-        adaptive: bool = ObjectiveSettings.adaptive,
-        tied: bool = WeightSettings.tied,
-        initial_accumulator: float = WeightSettings.initial_accumulator,
-        flattening: float = FinishingSettings.flattening,
-        spelling: float = FinishingSettings.spelling,
-        word_order: float = FinishingSettings.word_order,
-        subwords: bool = WeightSettings.subwords,
-        min_n: int = WeightSettings.min_n,
-        max_n: int = WeightSettings.max_n,
-        bucket: int = WeightSettings.bucket,
-        epochs: int = TrainingSettings.epochs,
-        min_alpha: float | None = TrainingSettings.min_alpha,
-        mu: float = TrainingSettings.mu,
-        accumulate: bool = TrainingSettings.accumulate,
-        seed: int | None = TrainingSettings.seed,
-        column: str | None = ReadingSettings.column,
-        lowercase: bool = ReadingSettings.lowercase,
-        tokenize: bool | Tokenizer = ReadingSettings.tokenize,
-        ordered: bool = ReadingSettings.ordered,
-        encoding: str = ReadingSettings.encoding,
-        workers: int | None = MachineSettings.workers,
-        backend: BackendName = MachineSettings.backend,
-        memory_limit: int | str | None = MachineSettings.memory_limit,
-        scratch_dir: PathLike | None = MachineSettings.scratch_dir,
-        checkpoint_dir: PathLike | None = MachineSettings.checkpoint_dir,
+        max_vocab_size: int | None = Settings.max_vocab_size,
+        max_final_vocab: int | None = Settings.max_final_vocab,
+        sorted_vocab: bool = Settings.sorted_vocab,
+        symmetric: bool = Settings.symmetric,
+        distance_weighting: bool = Settings.distance_weighting,
+        sample: float | None = Settings.sample,
+        repeat_weight: float = Settings.repeat_weight,
+        x_max: float | None = Settings.x_max,
+        exponent: float = Settings.exponent,
+        unseen: float = Settings.unseen,
+        shrinkage: float = Settings.shrinkage,
+        thinning: bool = Settings.thinning,
+        adaptive: bool = Settings.adaptive,
+        tied: bool = Settings.tied,
+        initial_accumulator: float = Settings.initial_accumulator,
+        flattening: float | None = Settings.flattening,
+        spelling: float = Settings.spelling,
+        word_order: float = Settings.word_order,
+        subwords: bool = Settings.subwords,
+        min_n: int = Settings.min_n,
+        max_n: int = Settings.max_n,
+        bucket: int = Settings.bucket,
+        epochs: int = Settings.epochs,
+        min_alpha: float | None = Settings.min_alpha,
+        mu: float = Settings.mu,
+        accumulate: bool = Settings.accumulate,
+        seed: int | None = Settings.seed,
+        column: str | int | None = Settings.column,
+        lowercase: bool = Settings.lowercase,
+        tokenize: bool | Tokenizer = Settings.tokenize,
+        ordered: bool = Settings.ordered,
+        encoding: str = Settings.encoding,
+        workers: int | None = Settings.workers,
+        backend: BackendName = Settings.backend,
+        memory_limit: int | str | None = Settings.memory_limit,
+        scratch_dir: PathLike | None = Settings.scratch_dir,
+        checkpoint_dir: PathLike | None = Settings.checkpoint_dir,
         **word2vec_only: Unpack[Word2VecOnly],
     ) -> None:
-        self.__dict__.update(set_aside(word2vec_only))
         check_dictionary(dictionary)
         fine_tuning.check_pretrained(pretrained, vector_size)
         if vector_size is None:
-            vector_size = WeightSettings.vector_size if pretrained is None else pretrained.vector_size
-
-        self.column, self.lowercase, self.tokenize, self.ordered = column, lowercase, tokenize, ordered
-        self.encoding, self.seed = encoding, seed_or_random(seed)
-        self.min_count = self.effective_min_count = vocabulary.default_min_count(min_count, dictionary)
-        self.max_vocab_size, self.max_final_vocab, self.sorted_vocab = max_vocab_size, max_final_vocab, sorted_vocab
-        self.window, self.symmetric, self.distance_weighting = window, symmetric, distance_weighting
-        self.sample, self.repeat_weight = sample, repeat_weight
-        self.x_max, self.exponent, self.unseen = x_max, exponent, unseen
-        self.shrinkage, self.thinning, self.adaptive = shrinkage, thinning, adaptive
-        self.vector_size, self.tied, self.initial_accumulator = vector_size, tied, initial_accumulator
-        self.flattening, self.spelling, self.word_order = flattening, spelling, word_order
-        self.subwords, self.min_n, self.max_n, self.bucket = subwords, min_n, max_n, bucket
-        self.epochs, self.alpha, self.min_alpha, self.mu, self.accumulate = epochs, alpha, min_alpha, mu, accumulate
-        self.workers, self.backend = available_cores() if workers is None else workers, backend
-        self.memory_limit, self.scratch_dir, self.checkpoint_dir = memory_limit, scratch_dir, checkpoint_dir
-
-        self.dictionary, self.comment, self.compute_loss = dictionary, comment, compute_loss
-        self._pretrained = pretrained
-        self.raw_vocab: Mapping[Token, int] = {}
-        self.corpus_count = self.corpus_total_words = self.train_count = 0
-        self.total_train_time = self.running_training_loss = 0.0
-        self.timings: dict[str, float] = {}
-        Settings.of(vars(self))  # with none of the lenience that `_settings` has for later changes
+            vector_size = Settings.vector_size if pretrained is None else pretrained.vector_size
+        min_count, seed = vocabulary.default_min_count(min_count, dictionary), seed_or_random(seed)
+        settings = Settings.of(locals())
         if backend == "tensorflow":
             require_tensorflow()
+
+        self.__dict__.update(vars(settings) | {"workers": settings.threads} | set_aside(word2vec_only, settings))
+        self.dictionary, self.comment, self.compute_loss = dictionary, comment, compute_loss
+        self.raw_vocab: Mapping[Token, int] = {}
+        self.effective_min_count, self.corpus_count, self.corpus_total_words, self.train_count = min_count, 0, 0, 0
+        self.total_train_time = self.running_training_loss = 0.0
+        self.timings: dict[str, float] = {}
+        self._scanned = None
         self._start_in_this_process(client)
-        self._forget()
-        self._fit_resources()
+        self._start_afresh(Vocabulary.from_counts({}), settings, pretrained)
         self.add_lifecycle_event("created", params=str(self))
 
         if sentences is not None or corpus_file is not None:
@@ -352,8 +320,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         settings.update(vector_size=np.shape(vectors)[-1], tied=False)
         model = cls(**settings)
         model._set_vocabulary(Vocabulary.from_counts(words))
-        model._set_weights(model._require_weights().with_parameters(vectors, biases))
-        model._is_users_space = True
+        model._embeddings.take_parameters(model.weights.with_parameters(vectors, biases))
+        model._embeddings.is_users = np.ones(len(words), bool)
         return model
 
     # The vocabulary.
@@ -378,8 +346,8 @@ class Glove(SaveLoad, Word2VecLeftovers):
         corpus_iterable, corpus_file, trim_rule
             As for `Glove`.
         update : bool
-            Add to the words and counts there are, rather than start afresh. From the first update on, a word that
-            passes `min_count` late keeps its earlier occurrences, if the counts are symmetric.
+            Add to the words and counts there are, rather than start afresh. A word joins once its count over all
+            batches reaches `min_count`. With symmetric counts, it brings its pairs from the earlier updates.
         progress_per : int
             Accepted for Word2Vec's sake.
         keep_raw_vocab : bool
@@ -396,10 +364,10 @@ class Glove(SaveLoad, Word2VecLeftovers):
         ['tea', 'with', 'milk']
         """
         self._check_update(update)
-        self._scanned = text = self._read(corpus_iterable, corpus_file, trim_rule)
+        settings = self._settings()
+        self._scanned = text = self._read(corpus_iterable, corpus_file, settings, trim_rule)
         needs_rare_words = update or keep_raw_vocab or overrides
-        floor = 1 if needs_rare_words else self._settings().vocabulary.min_count
-        self.raw_vocab = vocabulary.candidates(text.tally, floor, trim_rule)
+        self.raw_vocab = vocabulary.candidates(text.tally, 1 if needs_rare_words else settings.min_count, trim_rule)
         self.prepare_vocab(update, keep_raw_vocab, trim_rule, **overrides)
         self.corpus_total_words, self.corpus_count = text.tally.tokens, text.tally.documents
         self.add_lifecycle_event("build_vocab", update=update, trim_rule=str(trim_rule))
@@ -461,7 +429,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         >>> Glove().scan_vocab([["tea", "with", "milk"], ["tea"]])
         (4, 2)
         """
-        self._scanned = text = self._read(corpus_iterable, corpus_file, trim_rule)
+        self._scanned = text = self._read(corpus_iterable, corpus_file, self._settings(), trim_rule)
         self.raw_vocab = text.tally.counts()
         return text.tally.tokens, text.tally.documents
 
@@ -498,24 +466,30 @@ class Glove(SaveLoad, Word2VecLeftovers):
         2
         """
         self._check_update(update)
-        tally, min_count, sample = self.raw_vocab, min_count or self.min_count, sample or self.sample
-        settings = self._settings(min_count=min_count, sample=sample)
-        selection = vocabulary.select_words(tally, settings.vocabulary, self.dictionary, trim_rule)
-        report = vocabulary.report_selection(selection, tally, settings.counting)
+        settings, text = self._settings(min_count=min_count, sample=sample), self._scanned
+        signature, totals = text.signature if text else Signature(), self.raw_vocab
+        is_repeat = update and signature.look_up(self._tally.batches)
+        if update or text is None:
+            tally, totals = (self._tally if update else RunningTally()).including(self.raw_vocab, signature)
+        else:
+            tally = RunningTally.of(text.tally, signature)
+        if self._runs.next_checkpoint(settings, self.train_count).format < FORMAT_VERSION:
+            totals = self.raw_vocab  # a run that an earlier release began chose each batch's words by itself
+        selection = vocabulary.select_words(totals, settings, self.dictionary, trim_rule)
+        report = vocabulary.report_selection(selection, totals, settings)
         if dry_run:
             return report
 
         known = len(self.wv) if update else 0
         if update:
-            self._extend_vocabulary(tally, selection.counts)
+            self._extend_vocabulary({} if is_repeat else self.raw_vocab, selection.counts, settings)
         else:
-            vocabulary.check_selection(selection, tally)
+            vocabulary.check_selection(selection, totals)
             self._set_vocabulary(Vocabulary.from_counts(selection.counts))
-        self.min_count, self.sample, self.effective_min_count = min_count, sample, selection.min_count
-        if self._scanned is None:
-            self._needs_text |= len(self.wv) > known
-        elif self._scanned.tally.tokens and not any(text is self._scanned for text in self._texts):
-            self._texts = [*self._texts, self._scanned]
+        self.__dict__.update(settings.chosen(["min_count", "sample"]), effective_min_count=selection.min_count)
+        self._tally = tally
+        if text or len(self.wv) > known:
+            self._pending = self._pending.including(text) if text else self._pending.including_missing()
         if not keep_raw_vocab:
             self.raw_vocab, self._scanned = {}, None
         return report
@@ -562,14 +536,15 @@ class Glove(SaveLoad, Word2VecLeftovers):
         >>> model.build_cooccurrence()
         Counts(3 x 3, symmetric)
         """
-        self._adopt_words()
-        settings, words = self._settings(), Vocabulary.of(self.wv)
+        settings = self._settings()
+        self._embeddings.take_edits(settings)
         has_corpus = corpus_iterable is not None or corpus_file is not None
-        texts = self._texts if self._texts and not has_corpus else [self._read(corpus_iterable, corpus_file)]
-        kept = self.counts if self.train_count and settings.training.accumulate else None
-        counts = self._counts_after(plan_update(kept, texts, words, settings))
-        self._set_counts(counts, has_corpus)
-        return counts
+        text = self._read(corpus_iterable, corpus_file, settings) if has_corpus or not self._pending.texts else None
+        update = self._plan_update(text, settings, keeps_counts=settings.accumulate and self.train_count > 0)
+        with self._timed("count"):
+            self.counts, _ = update.apply(settings, self._resources_for(settings), operator.call)
+        self._pending = self._pending_after(text)
+        return self.counts
 
     def train(
         self,
@@ -593,20 +568,13 @@ class Glove(SaveLoad, Word2VecLeftovers):
         Each call runs its own schedule from `alpha` to `min_alpha`, and continues AdaGrad's state. Ctrl-C keeps what
         was learned. If the loss ever diverges, a `FloatingPointError` names the epoch and the last good weights stay.
 
-        **A corpus is added to the counts so far.** Text that comes again, in any order or batches, is recognised by
-        hashes of its documents and not counted twice. Real corpora repeat some documents, and those count in full: a
-        batch is taken to come again only if it is an earlier one, or if a tenth of its long documents' tokens are
-        known. Past 5 million documents, only whole batches are recognised. Counting settings apply to new documents;
-        pass all the text to count it again under new ones.
+        A corpus is added to the counts so far, and when the call returns the vectors reflect it. Its words are fitted
+        to all their counts, old and new, each as much as the corpus adds to it, so a loop over batches is cheap. All
+        text counts, with one exception: a batch of 100 tokens or more that repeats an earlier one exactly is another
+        epoch. Changed settings for counting apply to new text, or to all of it if it was one batch and comes again.
 
-        **Calls share the work**, so a loop over batches is cheap. The first update, and any call with all the text or
-        none, fits the whole matrix in each epoch. In a longer series, the whole is fitted once it has grown by a ninth,
-        or once the calls have asked for `epochs` passes over the text between them, and at least two. While the
-        vocabulary shows that more text will come, it waits for growth of a half, or for the last part. The calls in
-        between fit only new words and those whose own counts have grown by a fifth, and repeat the latest of `losses`.
-
-        **An empty batch** is no error, and runs no callbacks. An empty generator is one, since it may be used up, and
-        so is a whole first corpus in which no two words meet.
+        A batch that is empty, or has no pair of known words, trains nothing and runs no callbacks. But an empty
+        generator is an error, since it may be used up, and so is a whole first corpus in which no two words meet.
 
         Parameters
         ----------
@@ -631,43 +599,36 @@ class Glove(SaveLoad, Word2VecLeftovers):
         >>> model.train([["milk", "with", "tea", "please"]], epochs=2)
         (6, 8)
         """
-        started, has_corpus = time.perf_counter(), corpus_iterable is not None or corpus_file is not None
-        self._adopt_words()
-        if self.checkpoint_dir is not None and is_format_1(self.checkpoint_dir, self.train_count):
-            self._go_on_as_in_format_1()
-        schedule = Schedule.of(self._settings().training, epochs, start_alpha, end_alpha)
-        kept = self._counts_to_keep(has_corpus, accumulate)
-        texts = [self._read(corpus_iterable, corpus_file)] if has_corpus else self._texts
-        if has_corpus and not texts[0].tally.tokens and not may_be_used_up(corpus_iterable, bool(self._texts)):
-            return 0, 0
+        started = time.perf_counter()
+        checkpoint = self._runs.next_checkpoint(self._settings(), self.train_count)
+        asked = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha, "accumulate": accumulate}
+        settings = self._settings(**asked, _otherwise=checkpoint.settings_then)
         if start_alpha is None and self.alpha <= 0:
-            warnings.warn(f"alpha is no longer above 0, so training uses {schedule.start_alpha}", stacklevel=2)
+            warnings.warn(f"alpha is no longer above 0, so training uses {settings.alpha}", stacklevel=2)
+        self._embeddings.take_edits(settings)
 
-        self.epochs = schedule.epochs
-        has_schedule = (epochs, start_alpha, end_alpha) != (None, None, None)
-        job = self._interrupted_job(texts, schedule if has_schedule else None) or self._new_job(texts, kept, schedule)
-        tokens = sum(text.tally.tokens for text in texts)
-        with contextlib.nullcontext() if self.checkpoint_dir is None else self._open_checkpoint(job) as checkpoint:
-            counts = self._counts_after(job.update, job.pace.is_whole, checkpoint)
-            is_batch = has_corpus and (self.train_count > 0 or tokens < self.corpus_total_words)
-            is_idle = is_batch and lacks_pairs(job.update, counts)  # for a whole corpus, that is an error
-            if is_idle:
-                job = replace(job, pace=Pace(0, False, self._backlog))
-            if job.update.base is not None or (not is_idle and counts.has_at_least(1)):
-                self._set_counts(counts, has_corpus)
-            job, texts = replace(job, update=job.update._replace(texts=(), base=None)), []  # to make room
-            with self._timed("cells"):
-                weights, objective = self._require_weights(), job.settings.objective
-                problem = pose_problem(counts, weights, job.pace, objective, self._fit_resources())
-            with self._timed("train"):
-                self._fit(job, problem, checkpoint, callbacks or ())
+        has_corpus = corpus_iterable is not None or corpus_file is not None
+        text = self._read(corpus_iterable, corpus_file, settings) if has_corpus else None
+        if text and not text.tally.tokens and not may_be_used_up(corpus_iterable, bool(self._pending.texts)):
+            return 0, 0
+        if accumulate and self.train_count and self.counts is None:
+            raise RuntimeError("this model has no co-occurrence matrix to add to: none was saved; leave out accumulate")
+        self.epochs = settings.epochs
+
+        run = Run(settings, checkpoint, text.signature if text else None, epochs_before=len(self.losses))
+        with self._runs.running(run, self._embeddings) as run:
+            if not run.is_counted:
+                self._count(text, run)
+            del text  # to make room
+            is_trained = self._fit(run, callbacks or ())
 
         self.train_count += 1
         self.total_train_time += (seconds := time.perf_counter() - started)
-        self.add_lifecycle_event("train", msg=f"{job.schedule.epochs} epochs took {seconds:.1f}s")
-        raw = tokens if has_corpus else counts.origin.tokens
-        effective = 0 if is_idle else raw * counts.origin.counted_tokens // max(counts.origin.tokens, 1)
-        return effective * job.schedule.epochs, raw * job.schedule.epochs
+        self.add_lifecycle_event("train", msg=f"{settings.epochs} epochs took {seconds:.1f}s")
+        origin = self.counts.origin if self.counts else Origin()
+        raw = run.corpus.tokens if run.corpus and has_corpus else origin.tokens
+        effective = max(raw * origin.counted_tokens // max(origin.tokens, 1), 1) if is_trained else 0
+        return effective * settings.epochs, raw * settings.epochs
 
     def get_latest_training_loss(self) -> float:
         """Report on the latest `train` call.
@@ -712,9 +673,23 @@ class Glove(SaveLoad, Word2VecLeftovers):
         >>> [word for word, probability in model.predict_output_word(["tea"], topn=1)]
         ['milk']
         """
-        return prediction.predict_words(self._require_weights(), self.wv, context_words_list, topn)
+        return prediction.predict_words(self.weights, self.wv, context_words_list, topn)
 
     # What a model holds.
+
+    @property
+    def wv(self) -> KeyedVectors:
+        """The vectors."""
+        return self._embeddings.wv
+
+    @wv.setter
+    def wv(self, wv: KeyedVectors) -> None:
+        self._embeddings.wv = wv
+
+    @property
+    def weights(self) -> Parameters:
+        """The fitted numbers and the optimiser's state."""
+        return self._embeddings.require_words()
 
     @property
     def cooccurrence(self) -> csr_matrix | None:
@@ -724,22 +699,22 @@ class Glove(SaveLoad, Word2VecLeftovers):
     @property
     def word_vectors(self) -> np.ndarray:
         """The fitted w, of shape (words, vector_size). With left-only counts, these are for the earlier of a pair."""
-        return np.asarray(self._require_weights().vectors[0])
+        return np.asarray(self.weights.vectors[0])
 
     @property
     def context_vectors(self) -> np.ndarray:
         """The fitted c, which with tied weights is w."""
-        return np.asarray(self._require_weights().vectors[-1])
+        return np.asarray(self.weights.vectors[-1])
 
     @property
     def word_biases(self) -> np.ndarray:
         """The fitted b, of shape (words,)."""
-        return np.asarray(self._require_weights().biases[0])
+        return np.asarray(self.weights.biases[0])
 
     @property
     def context_biases(self) -> np.ndarray:
         """The fitted b~, which with tied weights is b."""
-        return np.asarray(self._require_weights().biases[-1])
+        return np.asarray(self.weights.biases[-1])
 
     def merged_vectors(self) -> KeyedVectors:
         """Join a fine-tuned model's vectors to the pretrained ones of all other words.
@@ -755,9 +730,9 @@ class Glove(SaveLoad, Word2VecLeftovers):
         >>> Glove([["tea", "bag"]], min_count=1, pretrained=general).merged_vectors().index_to_key
         ['milk', 'with', 'tea', 'bag']
         """
-        if self._pretrained is None:
+        if self._embeddings.pretrained is None:
             raise ValueError("this model has no pretrained vectors: none were given or saved; use its wv")
-        return fine_tuning.merged(self._pretrained, self.wv)
+        return fine_tuning.merged(self._embeddings.pretrained, self.wv)
 
     def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
         """Estimate what must stay in memory during training. Counts and cells can wait on disk, so are left out.
@@ -779,8 +754,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
         >>> Glove().estimate_memory(1000)["vectors"]
         400000
         """
-        weights = self.weights or self._empty_weights()
-        report = (report or {}) | self._bytes_for(int(vocab_size or len(self.wv)), weights)
+        report = (report or {}) | memory.estimate(int(vocab_size or len(self.wv)), self._embeddings, self._settings())
         return report | {"total": sum(report.values())}
 
     def __str__(self) -> str:
@@ -872,7 +846,7 @@ class Glove(SaveLoad, Word2VecLeftovers):
             self._restore(persistence.unseal(envelope))
 
     def _load_specials(self, fname: str, mmap: str | None, *_: object) -> None:
-        if "wv" not in vars(self):
+        if "_envelope" in vars(self):
             envelope = self.__dict__.pop("_envelope")
             self._restore(persistence.unseal(envelope, persistence.side_files_prefix(envelope, fname), mmap))
 
@@ -888,171 +862,25 @@ class Glove(SaveLoad, Word2VecLeftovers):
         other = memo[id(self)] = object.__new__(type(self))
         other._restore(copy.deepcopy(persistence.to_fields(vars(self)), memo))
         other._client, other.scratch_dir = self._client, self.scratch_dir
-        other._texts, other._scanned, other._needs_text = self._texts, self._scanned, self._needs_text
+        other._pending, other._scanned = self._pending, self._scanned
         return other
 
-    # The state, and the few ways in which it changes.
+    # The state, and the stages that change it.
 
     def _start_in_this_process(self, client: "Client | None") -> None:
         self.load = call_on_class_only  # type: ignore[method-assign]
-        self._client = client
-        self._resources = Resources()
-        self._scanned, self._texts = None, []
-        self._interrupted: Interruption | None = None
-        self._abandoned_calls = 0  # interrupted under a checkpoint, and not continued
+        self._client, self._resources, self._runs = client, Resources(), Runs()
 
-    def _forget(self) -> None:
-        self.wv = subword_vectors.empty_vectors(self._settings().weights)
-        self.wv.vectors_lockf = np.ones(1, np.float32)
-        self.weights: Weights | None = None
-        self.counts: Counts | None = None
-        self.losses: list[float] = []
-        self._projection: projection.Projection | None = None
-        self._is_users_space = False  # whether the user supplied any vector; such a space is left as it is
-        self._backlog = Backlog()
-        self._vocabulary_grows = False  # whether it has been updated
-        self._needs_text = False  # whether there are words whose text the model neither holds nor has counted
-        self._texts = []
+    def _settings(self, _otherwise: Mapping[str, Any] = {}, **arguments: Any) -> Settings:
+        """One snapshot of the attributes, under those of a call's arguments that are not None."""
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return Settings.of(vars(self) | spent_rates(self.alpha, self.min_alpha) | dict(_otherwise) | given)
 
-    def _settings(self, **changes: Any) -> Settings:
-        return Settings.of(vars(self) | spent_rates(self.alpha, self.min_alpha) | changes)
-
-    def _empty_weights(self) -> Weights:
-        settings = self._settings()
-        is_symmetric = settings.counting.symmetric or not settings.counting.ordered
-        return Weights.empty(settings.weights.vector_size, settings.weights.tied and is_symmetric)
-
-    def _require_weights(self) -> Weights:
-        if self.weights is not None:
-            return self.weights
-        if len(self.wv):
-            raise ValueError("wv was replaced by vectors that this model did not make; pass them as pretrained=")
-        raise NoWordsError("you must first build vocabulary before training the model: call build_vocab")
-
-    def _check_update(self, update: bool) -> None:
-        if update and not len(self.wv):
-            raise NoWordsError("update=True needs an earlier vocabulary; call build_vocab without it first")
-
-    def _set_vocabulary(self, words: Vocabulary) -> None:
-        fine_tuning.check_pretrained(self._pretrained, self.vector_size)
-        subword_vectors.check_spelling(words.keys, self._settings().weights)
-        weights = self._empty_weights()
-        self._fit_resources(len(words), weights)
-        found = self._look_up(words.keys)
-        scaling = None if found is None else fine_tuning.scaling_for(found, words.keys)
-        self._forget()
-        self.weights, self._projection = weights, scaling
-        self._add_rows(words, found)
-
-    def _extend_vocabulary(self, tally: Mapping[Token, int], chosen: Mapping[Token, int]) -> None:
-        self._adopt_words()
-        known = Vocabulary.of(self.wv)
-        words = known.extended(tally, chosen)
-        self._fit_resources(len(words))
-        found = self._look_up(words.keys[len(known) :])
-        if self.counts is not None and self.counts.has_rows_of(known):
-            self.counts = self.counts.with_words(words.word_counts())
-        self._add_rows(words, found)
-        self._vocabulary_grows = True
-
-    def _look_up(self, keys: list[Token]) -> np.ndarray | None:
-        return None if self._pretrained is None or not keys else fine_tuning.look_up(keys, self._pretrained)
-
-    def _add_rows(self, words: Vocabulary, found: np.ndarray | None) -> None:
-        """Give weights to the `words` that have none, starting from any pretrained vectors `found` for them."""
-        wv, known, settings = self.wv, self._require_weights().words, self._settings()
-        wv.index_to_key, wv.key_to_index, wv.expandos["count"] = words.keys, words.rows, words.counts
-        wv.allocate_vecattrs()
-        if 1 < len(wv.vectors_lockf) == known:  # one lock a word: new words must not inherit those of the first rows
-            wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(words) - known), constant_values=1)
-        if isinstance(wv, FastTextKeyedVectors):
-            wv.buckets_word = wv.buckets_word[:known] + subword_vectors.ngrams_of(words.keys[known:], wv)
-        self.weights = self._require_weights().grown(len(words), settings.weights, self._resources.threads)
-        self._show(is_new := np.arange(len(words)) >= known)
-        if found is not None:
-            self.weights = fine_tuning.anchored(self.weights, found, self._projection, settings.training.mu)
-            np.copyto(wv.vectors[known:], found, where=found.any(axis=1, keepdims=True))
-            self._note_changed(is_new)
-            self._is_users_space = True
-
-    def _set_weights(self, weights: Weights) -> None:
-        before, self.weights = self._require_weights(), weights
-        if weights is not before:
-            self._show(weights.rows_unlike(before, self._resources.threads))
-
-    def _set_projection(self, new: projection.Projection | None) -> None:
-        if new != self._projection:
-            self._projection = new
-            self._show(np.ones(len(self.wv), bool))
-
-    def _show(self, rows: np.ndarray) -> None:
-        """Renew the marked rows of `wv`."""
-        if rows.any():
-            weights, threads = self._require_weights(), self._resources.threads
-            self.wv.vectors = projection.renewed(self.wv.vectors, rows, weights, self._projection, threads)
-            self._note_changed(rows)
-
-    def _note_changed(self, rows: np.ndarray) -> None:
-        """Renew what Gensim derives from the marked rows of `wv.vectors`, or derives them from."""
-        self.wv.norms = None
-        if isinstance(self.wv, FastTextKeyedVectors):
-            self.wv.vectors_vocab = subword_vectors.own_vectors(self.wv, rows)
-
-    def _adopt_words(self) -> None:
-        """Give weights to any words that the user has put at the end of `wv`. Their vectors then count as edits."""
-        weights, vectors = self._require_weights(), self.wv.vectors
-        is_own = hasattr(self.wv, "vectors_lockf")  # unlike vectors from a file
-        if is_own and len(self.wv) > weights.words and vectors.shape == (len(self.wv), weights.vector_size):
-            words = Vocabulary.of(self.wv)
-            if self.counts is not None and list(self.counts.words) == words.keys[: weights.words]:
-                self.counts = self.counts.with_words(words.word_counts())
-            self._add_rows(words, None)
-            self.wv.vectors = vectors
-            self._adopt_edits()
-        projection.check_fit(self._require_weights(), self.wv)
-
-    def _adopt_edits(self) -> None:
-        """Make the weights follow any vectors that the user has written into `wv`."""
-        projection.check_fit(self._require_weights(), self.wv)
-        weights = projection.with_edits(
-            self._require_weights(), self.wv.vectors, self._projection, self._resources.threads
-        )
-        if weights is not self.weights:
-            self._note_changed(weights.rows_unlike(self._require_weights()))
-            self.weights, self._is_users_space = weights, True
-
-    def _set_counts(self, counts: Counts, from_corpus: bool) -> None:
-        self.counts, self._texts = counts, []
-        self._needs_text &= not from_corpus
-
-    @property
-    def _locks(self) -> np.ndarray:
-        return np.array(self.wv.vectors_lockf, np.float32)
-
-    def _bytes_for(self, words: int, like: Weights) -> dict[str, int]:
-        is_anchored = self._pretrained is not None or like.anchors is not None
-        finishing_bytes = finishing.bytes_needed(words, like.vector_size, FinishingSettings.of(vars(self)))
-        return {
-            "vocab": words * vocabulary.WORD_BYTES,
-            "vectors": words * like.vector_size * 4,
-            "weights": training_bytes(words, like.vector_size, like.tied, is_anchored) + finishing_bytes,
-            "ngrams": subword_vectors.bytes_needed(words, WeightSettings.of(vars(self))),
-        }
-
-    def _fit_resources(self, words: int | None = None, like: Weights | None = None) -> Resources:
-        """Follow the settings, which scripts may have changed, leaving room for so many words with such weights."""
-        words, like = words or len(self.wv), like or self.weights or self._empty_weights()
-        needed, machine = sum(self._bytes_for(words, like).values()), MachineSettings.of(vars(self))
-        self._resources.configure(machine.threads, machine.memory_bytes, machine.scratch_dir, reserved=needed)
-        if needed > self._resources.limit:
-            raise MemoryError(
-                f"the weights of {words:,} words at {like.vector_size} dimensions need {needed / 1e6:,.1f} MB, but "
-                f"memory_limit is {self._resources.limit / 1e6:,.1f} MB; raise it or min_count, or lower vector_size "
-                "or max_final_vocab, or with subwords bucket"
-            )
+    def _resources_for(self, settings: Settings, words: int | None = None) -> Resources:
+        """Follow the settings, which scripts may have changed, leaving room for so many words."""
+        memory.reserve(self._resources, len(self.wv) if words is None else words, self._embeddings, settings)
+        self._embeddings.threads = self._resources.threads
         return self._resources
-
-    # The stages of a call.
 
     @contextlib.contextmanager
     def _timed(self, stage: str) -> Iterator[None]:
@@ -1060,180 +888,120 @@ class Glove(SaveLoad, Word2VecLeftovers):
         yield
         self.timings[stage] = time.perf_counter() - started
 
+    def _check_update(self, update: bool) -> None:
+        if update and not len(self.wv):
+            raise NoWordsError("update=True needs an earlier vocabulary; call build_vocab without it first")
+
+    def _set_vocabulary(self, words: Vocabulary) -> None:
+        self._start_afresh(words, self._settings(), self._embeddings.pretrained)
+
+    def _start_afresh(self, words: Vocabulary, settings: Settings, pretrained: KeyedVectors | None) -> None:
+        embeddings = Embeddings.empty(settings, pretrained)
+        memory.reserve(self._resources, len(words), embeddings, settings)
+        embeddings.add_words(words, settings)
+        self._embeddings, self._tally, self._pending = embeddings, RunningTally(), Pending()
+        self._vocabulary_grows, self._stale_share = False, math.inf
+        self.counts = None
+        self.losses: list[float] = []
+
+    def _extend_vocabulary(self, added: Mapping[Token, int], chosen: Mapping[Token, int], settings: Settings) -> None:
+        self._embeddings.take_words(settings)
+        words = Vocabulary.of(self.wv).extended(added, chosen)
+        self._resources_for(settings, len(words))
+        self._embeddings.add_words(words, settings)
+        if self.counts and self.counts.under(words):
+            self.counts = self.counts.with_words(words.word_counts())
+        self._vocabulary_grows = True
+
     def _read(
-        self, sentences: Corpus | None, corpus_file: CorpusFile | None, trim_rule: TrimRule | None = None
+        self, sentences: Corpus | None, files: CorpusFile | None, settings: Settings, trim_rule: TrimRule | None = None
     ) -> AnyText:
         extras: dict[str, Any] = {"dictionary": self.dictionary, "trim_rule": trim_rule, "client": self._client}
         with self._timed("read"):
-            return read_text(sentences, corpus_file, self._settings(), self._fit_resources(), **extras)
+            return read_text(sentences, files, settings, self._resources_for(settings), **extras)
 
-    def _counts_to_keep(self, has_corpus: bool, accumulate: bool | None) -> Counts | None:
-        """The counts that a `train` call starts from. Raises RuntimeError if it could not do what is asked."""
-        if self._needs_text and not has_corpus:
-            raise RuntimeError(
-                "the model does not have the text of its newest words, which is never saved; pass a corpus"
-            )
-        lost_counts = accumulate and self.train_count > 0
-        no_text = not has_corpus and not self._texts
-        if self.counts is None and (lost_counts or no_text):
+    def _plan_update(self, text: AnyText | None, settings: Settings, keeps_counts: bool) -> Update:
+        """For a corpus or, without one, for the pending text."""
+        if text is None and self._pending.missing:
+            raise RuntimeError("the model lacks the text of its newest words, which is never saved; pass a corpus")
+        if text is None and not self._pending.texts and self.counts is None:
             raise RuntimeError("this model has no co-occurrence matrix: none was counted or saved; pass a corpus")
-        keeps = self.accumulate if accumulate is None else accumulate
-        return self.counts if keeps or not has_corpus else None
-
-    def _go_on_as_in_format_1(self) -> None:
-        """A checkpoint of 0.1.0 ends as it would have there, so nothing newer is switched on."""
-        self.__dict__.update(ADDED_SINCE_FORMAT_1)
-        if self._pretrained is not None:
-            self.weights, self._projection = fine_tuning.as_in_format_1(self._require_weights(), self.wv.vectors), None
-            self._show(self.weights.evidence == 0)
-
-    def _interrupted_job(self, texts: list[AnyText], schedule: Schedule | None) -> Job | None:
-        """The job that was stopped under a checkpoint, if this call asks for the same and nothing has changed."""
-        stopped, self._interrupted = self._interrupted, None
-        if stopped is None:
-            return None
-        self._adopt_edits()
-        if stopped.is_continued_by(texts, schedule, self._settings(), self._require_weights()):
-            return replace(stopped.job, settings=self._settings())
-        self._abandoned_calls += 1
-        return None
-
-    def _new_job(self, texts: list[AnyText], kept: Counts | None, schedule: Schedule) -> Job:
-        settings, words = self._settings(), Vocabulary.of(self.wv)
-        update = plan_update(kept, texts, words, settings)
-        pace = full_pace(schedule.epochs, update.tokens)
-        if settings.training.accumulate:
-            pace = choose_pace(self._backlog, schedule.epochs, update, expected_tokens=self.corpus_total_words)
-        job = Job(update, schedule, pace, settings, epochs_before=len(self.losses))
-        if pace.passes or self.checkpoint_dir is not None:
-            self._adopt_edits()
-        if self.checkpoint_dir is None:
-            return job
-        is_old = is_format_1(self.checkpoint_dir, self.train_count)
-        return job.identified(self._require_weights(), self.wv.vectors_lockf, as_in_format_1=is_old)
-
-    @contextlib.contextmanager
-    def _open_checkpoint(self, job: Job) -> Iterator[Checkpoint]:
-        assert self.checkpoint_dir is not None
-        call = self.train_count + self._abandoned_calls
-        with open_checkpoint(self.checkpoint_dir, call, job.identity, job.update) as checkpoint:
-            try:
-                yield checkpoint
-            except BaseException:
-                self._interrupted = Interruption(job, self._require_weights())
-                raise
-
-    def _counts_after(self, update: Update, is_final: bool = True, checkpoint: Checkpoint | None = None) -> Counts:
-        if not update.has_news and update.base is not None:
-            return update.base
-        with self._timed("count"):
-            return apply_update(
-                update,
-                self._settings(),
-                self._fit_resources(),
-                vocabulary_grows=self._vocabulary_grows and self.accumulate,
-                is_final=is_final,
-                remembered=checkpoint.counts if checkpoint else operator.call,
+        if text and not text.tally.tokens:
+            raise NoWordsError(
+                "the corpus is empty; if it is a generator that build_vocab has used up, "
+                "call train() without a corpus to train on what build_vocab read"
             )
+        may_begin_loop = text is not None and self.counts is None and text.tally.tokens <= _SHARD_TOKENS
+        texts, keeps_oov = (
+            [text] if text else self._pending.texts,
+            settings.accumulate and (self._vocabulary_grows or may_begin_loop),
+        )
+        return Update(self.counts if keeps_counts else None, texts, Vocabulary.of(self.wv), keeps_oov)
 
-    def _fit(
-        self, job: Job, problem: Problem | None, checkpoint: Checkpoint | None, callbacks: Sequence[Callback]
-    ) -> None:
-        """Run a job's epochs, with its callbacks. The weights reach the model only when someone may read them."""
-        if problem is not None:
-            self.weights = with_holds_set(problem.prepare(self._require_weights()), problem, job)
-        trainer = open_trainer(problem, job, self._require_weights().vector_size)
-        self._backlog = replace(self._backlog, passes_owed=None)  # so that, if this call fails, the next fits all
+    def _pending_after(self, text: AnyText | None) -> Pending:
+        return self._pending.apart_from(text, is_first=not self.train_count) if text else Pending()
 
-        def publish(is_last: bool = False) -> None:
-            self._set_weights(trainer.unload(self._require_weights(), is_last))
+    def _count(self, text: AnyText | None, run: Run) -> None:
+        """Bring the counts up to date, and tell the run what to fit."""
+        settings = run.settings
+        update = self._plan_update(text, settings, keeps_counts=settings.accumulate or text is None)
+        run.checkpoint.claim(update, self._embeddings, settings)
+        try:
+            with self._timed("count"):
+                counts, has_pairs = update.apply(settings, self._resources_for(settings), run.checkpoint.counts)
+        except KeyboardInterrupt:
+            self._pending = self._pending_after(text).including(text) if text else self._pending
+            raise
+        is_part = text is not None and (self.train_count > 0 or text.tally.tokens < self.corpus_total_words)
+        if not (is_part or counts.has_at_least(1)):
+            raise ValueError(
+                "no two words co-occur, so there is nothing to train on; "
+                "documents need at least two words that pass min_count, and a matrix needs a count above zero. "
+                "If each document is one token, split it, or pass tokenize=True"
+            )
+        if text and not has_pairs:
+            logger.warning("this text has no pair of known words; build_vocab(update=True) adds new ones")
+        if text and (update.base or not has_pairs):
+            stale_share = self._stale_share + text.tally.tokens / counts.origin.tokens
+            run.batch = Batch(update.frequencies() * has_pairs, stale_share)
+        if has_pairs or update.base or (update.keeps_oov and self._vocabulary_grows):
+            self.counts = counts
+        self._pending, run.is_counted = self._pending_after(text), True
+
+    def _fit(self, run: Run, callbacks: Sequence[Callback]) -> bool:
+        """Run the epochs, and post-process after the last. False if there is nothing to fit."""
+        counts, embeddings, settings = self.counts, self._embeddings, run.settings
+        if counts is None:
+            return False
+        with self._timed("cells"):
+            problem = pose_problem(counts, embeddings.parameters, settings, self._resources, run.batch)
+        if problem is None:
+            return False
 
         def notify(hook: str) -> None:
             if callbacks:
-                publish()
-                weights, locks = self.weights, self._locks
-                for callback in callbacks:
-                    getattr(callback, hook)(self)
-                self._adopt_edits()
-                if self.weights is not weights or not np.array_equal(self._locks, locks):
-                    trainer.load(self._require_weights(), self._locks)
+                with trainer.paused():
+                    for callback in callbacks:
+                        getattr(callback, hook)(self)
 
-        def record(losses: list[float], is_restored: bool = False) -> None:
-            self.losses[job.epochs_before :], self.running_training_loss = losses, sum(losses, 0.0)
-            if len(losses) == job.schedule.epochs:
-                publish(is_last=True)
-                self._finish(job, problem, clues, is_restored)
-                self._backlog = job.pace.backlog
-
-        with contextlib.closing(trainer), self._finding_clues(job, problem) as clues:
-            try:
-                record(losses := [])
-                notify("on_train_begin")
-                if checkpoint:
-                    record(losses := self._resume(checkpoint), is_restored=True)
-                trainer.load(self._require_weights(), self._locks)
-                for epoch in range(len(losses), job.schedule.epochs):
-                    notify("on_epoch_begin")
-                    loss = trainer.run_epoch(epoch)
-                    latest = self.losses[-1] if self.losses else 0.0
-                    record(losses := [*losses, latest if loss is None else loss])
-                    notify("on_epoch_end")
-                    if checkpoint:
-                        publish()
-                        checkpoint.save(self._progress(losses))
-                notify("on_train_end")
-            finally:
-                publish()  # Ctrl-C keeps what was learned
-
-    def _progress(self, losses: list[float]) -> Progress:
-        return Progress(losses, self._require_weights(), self._locks, self._projection, self._is_users_space)
-
-    def _resume(self, checkpoint: Checkpoint) -> list[float]:
-        """Go to the last state in the checkpoint, and return the losses of the epochs that led to it."""
-        progress = checkpoint.restore(self._progress([]))
-        self._set_weights(progress.weights)
-        self._set_projection(progress.projection)
-        self.wv.vectors_lockf, self._is_users_space = progress.locks, progress.is_users_space
-        return progress.losses
-
-    def _is_finish_due(self, job: Job, problem: Problem | None) -> bool:
-        """Where earlier text is forgotten, or a vector is the user's, untouched words must stay as they are."""
-        if problem is None or not job.pace.is_whole or self._is_users_space or (self._locks != 1).any():
-            return False
-        settings = job.settings
-        follows_weights = settings.training.accumulate or settings.finishing.spelling or settings.finishing.word_order
-        return not self.train_count or bool(follows_weights and problem.has_all_evidence)
-
-    def _finding_clues(self, job: Job, problem: Problem | None) -> AbstractContextManager[Callable[[], Clues]]:
-        """Start on what the finish will need, if it looks as if there will be one."""
-        keys, size, counts = job.update.words.keys, self._require_weights().vector_size, self.counts
-        threads = self._resources.for_tokens(0 if problem is None else int(problem.frequencies.sum())).threads
-
-        def find() -> Clues:
-            assert problem is not None
-            neighbours = counts and counts.neighbours
-            return finishing.find_clues(keys, problem.frequencies, neighbours, size, job.settings.finishing, threads)
-
-        is_early = problem is not None and finishing.are_best_found_early(problem.cells.size, threads)
-        return in_background(find, threads if is_early and self._is_finish_due(job, problem) else 1)
-
-    def _finish(self, job: Job, problem: Problem | None, clues: Callable[[], Clues], is_restored: bool) -> None:
-        """After a fit of the whole matrix, derive anew all that `wv` has beyond the weights."""
-        if problem is None or not job.pace.is_whole:
-            return
-        settings, weights = job.settings.finishing, self._require_weights()
-        if problem.is_exact and settings.flattening == FinishingSettings.flattening:  # any other is taken as given
-            settings = replace(settings, flattening=0.0)
-        had_extra = projection.has_extra(self._projection)
-        with self._timed("finish"):
-            if self._is_finish_due(job, problem) and not (is_restored and had_extra):
-                new = finishing.finish(weights, problem.cells.size, clues, settings, self._resources.threads)
-                if had_extra and projection.has_extra(new):
-                    new = finishing.aligned(new, weights, self.wv.vectors)
-                self._set_projection(new)
-            if isinstance(self.wv, FastTextKeyedVectors):
-                self.wv.vectors_ngrams = subword_vectors.fit_ngrams(self.wv, problem.frequencies)
-                self._note_changed(np.ones(weights.words, bool))
+        with self._timed("train"), Trainer(problem, embeddings, run) as trainer:
+            self.running_training_loss = 0.0
+            notify("on_train_begin")
+            trainer.resume()
+            self.losses[run.epochs_before :] = trainer.losses
+            self.running_training_loss += sum(trainer.losses)
+            while not trainer.is_done:
+                notify("on_epoch_begin")
+                self.losses.append(trainer.run_epoch())
+                self.running_training_loss += self.losses[-1]
+                if trainer.is_done and problem.is_whole:
+                    with self._timed("finish"):
+                        embeddings.postprocess(problem.evidence, counts, settings)
+                notify("on_epoch_end")
+                trainer.save()
+            self._stale_share = math.inf if run.batch is None else 0.0 if problem.is_whole else run.batch.stale_share
+            notify("on_train_end")
+        return True
 
 
 document_settings(Glove)

@@ -1,4 +1,4 @@
-"""Weights and some words -> the words that are likeliest to occur with them."""
+"""Parameters and some words -> the words that are likeliest to occur with them."""
 
 import logging
 import numbers
@@ -10,7 +10,7 @@ from gensim.models import KeyedVectors
 from scipy.special import softmax
 
 from .corpus.tokens import Token, plain_token
-from .weights import Weights
+from .parameters import Parameters
 
 logger = logging.getLogger(__name__)
 
@@ -18,21 +18,21 @@ _CONTEXT_WORDS_AT_ONCE = 32  # each takes a number for every word of the vocabul
 
 
 def predict_words(
-    weights: Weights, wv: KeyedVectors, context: Iterable[Token], topn: int
+    parameters: Parameters, wv: KeyedVectors, context: Iterable[Token], topn: int
 ) -> list[tuple[Token, float]] | None:
     """See `Glove.predict_output_word`."""
     if isinstance(context, str | bytes) or not isinstance(context, Iterable):
         raise TypeError(f"the context must be a list of words, got {context!r:.40}; put a single word in a list")
     if not isinstance(topn, numbers.Integral):
         raise TypeError(f"topn must be an integer, got {topn!r}; pass len(model.wv) for all words")
-    is_trained = (weights.evidence > 0) | (weights.biases[-1] != 0)  # another trainer's come without evidence
+    is_trained = (parameters.fitted_sums > 0) | (parameters.biases[-1] != 0)  # another trainer's have no sums
     if not is_trained.any():
         raise RuntimeError("this model has not been trained, so it predicts nothing; call train first")
-    rows = [row for row in _rows_of(context, wv) if row < weights.words and is_trained[row]]
+    rows = [row for row in _rows_of(context, wv) if row < parameters.words and is_trained[row]]
     if not rows:
         logger.warning("none of the context's words has been trained")
         return None
-    chances = _chances(weights, np.sort(rows), is_trained)
+    chances = _chances(parameters, np.sort(rows), is_trained)
     return [(wv.index_to_key[row], float(chances[row])) for row in argsort(chances, topn, reverse=True)]
 
 
@@ -45,16 +45,16 @@ def _rows_of(context: Iterable[Token], wv: KeyedVectors) -> list[int]:
     return [wv.key_to_index[word] for word in words if word in wv.key_to_index]
 
 
-def _chances(weights: Weights, rows: np.ndarray, is_trained: np.ndarray) -> np.ndarray:
+def _chances(parameters: Parameters, rows: np.ndarray, is_trained: np.ndarray) -> np.ndarray:
     """The mean over `rows` of P(word | row), from the fitted ln X[i, j] = w[i] . c[j] + b[i] + b~[j]."""
-    # With tied weights, any word would seem to meet itself most. A word never trained has no bias to hold it down.
+    # With tied parameters, any word would seem to meet itself most. A word never trained has no bias to hold it down.
     is_candidate = is_trained.copy()
     is_candidate[rows] = False
-    total = np.zeros(weights.words)
+    total = np.zeros(parameters.words)
     if not is_candidate.any():
         return total
-    biases = np.where(is_candidate, weights.biases[-1], -np.inf)
+    biases = np.where(is_candidate, parameters.biases[-1], -np.inf)
     for start in range(0, len(rows), _CONTEXT_WORDS_AT_ONCE):
-        given = weights.vectors[0, rows[start : start + _CONTEXT_WORDS_AT_ONCE]]
-        total += softmax(given @ weights.vectors[-1].T + biases, axis=1).sum(axis=0)
+        given = parameters.vectors[0, rows[start : start + _CONTEXT_WORDS_AT_ONCE]]
+        total += softmax(given @ parameters.vectors[-1].T + biases, axis=1).sum(axis=0)
     return total / len(rows)

@@ -1,7 +1,7 @@
 """Every setting: its default, its meaning and the values it may take.
 
-A model's settings are plain attributes, which scripts may change. Each stage gets a frozen, checked snapshot of those
-that concern it. The command line's flags, `help(Glove)` and the manual's reference are made from the fields below.
+A model's settings are plain attributes, which scripts may change. Each call takes one frozen, checked snapshot of them.
+The command line's flags, `help(Glove)` and the manual's reference are made from the fields below.
 """
 
 import codecs
@@ -15,7 +15,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from types import MappingProxyType
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, NoReturn, Self, get_args
 
 from ._runtime.machine import available_cores
 
@@ -43,9 +43,6 @@ PAPER: Mapping[str, Any] = MappingProxyType(
     }
 )
 
-#: The settings that name a place on one machine.
-FOLDER_SETTINGS = ("scratch_dir", "checkpoint_dir")
-
 #: The settings that release 0.1.0 lacked, with the values that do what it did.
 ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType(
     {
@@ -65,6 +62,34 @@ ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType(
 )
 
 
+#: What releases up to 0.2.0 saved for the settings whose default is now None.
+FORMER_DEFAULTS: Mapping[str, float] = MappingProxyType({"x_max": 10.0, "flattening": 0.2})
+
+
+class FormerDefault(float):
+    """One of `FORMER_DEFAULTS`, from a saved model. It reads as it did, and means what None does."""
+
+
+@dataclass(frozen=True)
+class AbsentTokenizer:
+    """Stands in for a `tokenize` function that was not saved, so that no text is ever split by another rule."""
+
+    name: str
+
+    @classmethod
+    def of(cls, function: Tokenizer) -> "AbsentTokenizer":
+        """The stand-in for a function."""
+        return (
+            function if isinstance(function, cls) else cls(getattr(function, "__qualname__", type(function).__name__))
+        )
+
+    def __call__(self, text: str) -> NoReturn:
+        raise RuntimeError(
+            f"this model splits text with the function {self.name}, which is not saved with it; "
+            "set model.tokenize to that function again, or pass token lists"
+        )
+
+
 @dataclass(frozen=True)
 class Setting:
     """What one keyword means and allows."""
@@ -81,6 +106,8 @@ class Setting:
 
     def checked(self, value: Any, name: str) -> Any:
         """`value` as a plain Python value. TypeError or ValueError, speaking of `name`, if it makes no sense."""
+        if isinstance(value, FormerDefault):
+            return None
         if self.kind is str or (value is None and (self.optional or self.default is None)):
             return value
         if self.function and callable(value):
@@ -113,98 +140,40 @@ def _setting(default: Any, kind: type, meaning: str, **limits: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class _Snapshot:
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            object.__setattr__(self, each.name, each.metadata["setting"].checked(getattr(self, each.name), each.name))
+class Settings:
+    """The checked values of all settings, as they were when a call began."""
 
-    @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Self:
-        """Those of `values` that concern this stage, with defaults for the rest."""
-        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
-
-
-@dataclass(frozen=True)
-class _Seeded(_Snapshot):
-    seed: int = _setting(1, int, "seed of every random choice", most=2**63 - 1)
-
-
-@dataclass(frozen=True)
-class _Adaptive(_Snapshot):
-    adaptive: bool = _setting(True, bool, "suit the recipe to the size and the noise of the counts")
-
-
-@dataclass(frozen=True)
-class _Ordered(_Snapshot):
-    word_order: float = _setting(
-        1.0, float, "how much the words directly before and after a word shape its vector", most=10
-    )
-
-
-@dataclass(frozen=True)
-class _Sequential(_Snapshot):
+    # Reading
+    encoding: str = _setting("utf-8", str, "encoding of corpus files")
+    column: str | int | None = _setting(None, str, "the column of a table that holds the text or the tokens")
+    lowercase: bool = _setting(False, bool, "put the text in lower case")
+    tokenize: bool | Tokenizer = _setting(False, bool, "split text into runs of letters, not at spaces", function=True)
     ordered: bool = _setting(True, bool, "whether the order in a document means anything; in baskets it does not")
 
-
-@dataclass(frozen=True)
-class _Pruned(_Snapshot):
+    # Vocabulary
     min_count: int = _setting(5, int, "drop words rarer than this", threshold=True)
     max_vocab_size: int | None = _setting(
         None, int, "prune rare words while reading once there are this many", least=1, threshold=True
     )
-
-
-@dataclass(frozen=True)
-class ReadingSettings(_Seeded, _Pruned, _Sequential):
-    """How a corpus is read."""
-
-    encoding: str = _setting("utf-8", str, "encoding of corpus files")
-    column: str | None = _setting(None, str, "the column of a table that holds the text or the tokens")
-    lowercase: bool = _setting(False, bool, "put the text in lower case")
-    tokenize: bool | Tokenizer = _setting(False, bool, "split text into runs of letters, not at spaces", function=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        try:
-            codecs.lookup(self.encoding)
-        except (LookupError, TypeError):
-            raise ValueError(f"encoding must be a codec such as 'utf-8' or 'cp1252', got {self.encoding!r}") from None
-
-
-@dataclass(frozen=True)
-class VocabularySettings(_Pruned):
-    """Which words get vectors."""
-
     max_final_vocab: int | None = _setting(None, int, "keep at most this many words", least=1)
     sorted_vocab: bool = _setting(True, bool, "order words by descending count")
 
-
-@dataclass(frozen=True)
-class CountingSettings(_Seeded, _Adaptive, _Ordered, _Sequential):
-    """How text becomes counts."""
-
+    # Counting
     window: int = _setting(10, int, "words counted on each side", least=1)
     symmetric: bool = _setting(True, bool, "count both sides of a word, not only its left context")
     distance_weighting: bool = _setting(True, bool, "count a pair as 1/distance, not as 1")
     sample: float | None = _setting(1.5e-4, float, "subsample words above this share of the text", optional=True)
     repeat_weight: float = _setting(0.2, float, "worth of a pair's repeats in a passage, if subsampling", most=1)
 
-
-@dataclass(frozen=True)
-class ObjectiveSettings(_Seeded, _Adaptive):
-    """How counts become a least-squares problem."""
-
-    x_max: float = _setting(10.0, float, "count at which a cell reaches full weight", positive=True, most=1e38)
+    # The objective
+    x_max: float | None = _setting(None, float, "count at which a cell reaches full weight", positive=True, most=1e38)
     exponent: float = _setting(0.75, float, "power of the weighting function (the paper's alpha)")
     unseen: float = _setting(0.7, float, "weight of random pairs, relative to all counted ones", most=100)
     shrinkage: float = _setting(0.04, float, "pull of vectors towards zero", most=1)
     thinning: bool = _setting(True, bool, "train on a weighted sample of the lightest cells")
+    adaptive: bool = _setting(True, bool, "suit the recipe to the size and the noise of the counts")
 
-
-@dataclass(frozen=True)
-class WeightSettings(_Seeded):
-    """How the vectors are set up."""
-
+    # Vectors
     vector_size: int = _setting(100, int, "dimensions of a vector", least=1, most=10_000)
     tied: bool = _setting(True, bool, "use one vector as word and as context when counts are symmetric")
     initial_accumulator: float = _setting(1.0, float, "AdaGrad's starting sum for vectors", least=1e-6, most=1e30)
@@ -213,30 +182,22 @@ class WeightSettings(_Seeded):
     max_n: int = _setting(6, int, "with subwords, the longest character n-gram", most=100)
     bucket: int = _setting(2_000_000, int, "with subwords, how many vectors the n-grams share", most=2**31 - 1)
 
-
-@dataclass(frozen=True)
-class FinishingSettings(_Ordered):
-    """How fitted weights become the vectors in `wv`."""
-
-    flattening: float = _setting(0.2, float, "damping of the strongest directions in wv", most=0.5)
-    spelling: float = _setting(1.0, float, "how much words of like spelling shape a word's vector", most=10)
-
-
-@dataclass(frozen=True)
-class TrainingSettings(_Seeded):
-    """How the problem is solved."""
-
-    epochs: int = _setting(10, int, "passes over the matrix", least=1)
-    alpha: float = _setting(0.025, float, "learning rate at the start", positive=True)
-    min_alpha: float | None = _setting(1e-4, float, "learning rate at the end", optional=True)
+    # Training
+    epochs: int = _setting(10, int, "stretches of training, each with its loss and its callbacks", least=1)
+    alpha: float = _setting(0.025, float, "learning rate at the start; start_alpha in train", positive=True)
+    min_alpha: float | None = _setting(1e-4, float, "learning rate at the end; end_alpha in train", optional=True)
     mu: float = _setting(0.1, float, "how firmly known words keep their pretrained vectors; 0 frees them", most=1e12)
     accumulate: bool = _setting(True, bool, "add further text to the counts so far, rather than forget them")
+    seed: int = _setting(1, int, "seed of every random choice", most=2**63 - 1)
 
+    # Post-processing
+    flattening: float | None = _setting(None, float, "damping of the strongest directions in wv", most=0.5)
+    spelling: float = _setting(1.0, float, "how much words of like spelling shape a word's vector", most=10)
+    word_order: float = _setting(
+        1.0, float, "how much the words directly before and after a word shape its vector", most=10
+    )
 
-@dataclass(frozen=True)
-class MachineSettings(_Snapshot):
-    """Where the work is done. On the CPU, none of these changes the result."""
-
+    # The machine
     workers: int | None = _setting(None, int, "threads (default: a thread for each core that may be used)", least=1)
     backend: BackendName = _setting("auto", str, "auto, cpu or tensorflow")
     memory_limit: int | str | None = _setting(None, str, "memory to work in, such as 4GB (default: 60% of what exists)")
@@ -248,13 +209,27 @@ class MachineSettings(_Snapshot):
     )
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        for name, setting in SETTINGS.items():
+            object.__setattr__(self, name, setting.checked(getattr(self, name), name))
+        try:
+            codecs.lookup(self.encoding)
+        except (LookupError, TypeError):
+            raise ValueError(f"encoding must be a codec such as 'utf-8' or 'cp1252', got {self.encoding!r}") from None
         if self.backend not in get_args(BackendName):
             raise ValueError(f"backend must be one of {', '.join(get_args(BackendName))}, got {self.backend!r}")
         for name in FOLDER_SETTINGS:
             if not isinstance(getattr(self, name), str | os.PathLike | None):
                 raise TypeError(f"{name} must be the path of a folder, got {getattr(self, name)!r}")
         parse_size(self.memory_limit)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """The settings among `values`, with defaults for the rest."""
+        return cls(**{name: values[name] for name in SETTINGS if name in values})
+
+    def chosen(self, names: Iterable[str]) -> dict[str, Any]:
+        """The values of the named settings."""
+        return {name: getattr(self, name) for name in names}
 
     @property
     def threads(self) -> int:
@@ -267,55 +242,37 @@ class MachineSettings(_Snapshot):
         return parse_size(self.memory_limit)
 
 
-@dataclass(frozen=True)
-class Settings:
-    """A snapshot for each stage."""
+SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings)}
 
-    reading: ReadingSettings
-    vocabulary: VocabularySettings
-    counting: CountingSettings
-    objective: ObjectiveSettings
-    weights: WeightSettings
-    training: TrainingSettings
-    finishing: FinishingSettings
-    machine: MachineSettings
+#: The settings that turn a corpus into tokens.
+READING = ("encoding", "column", "lowercase", "tokenize")
 
-    @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Self:
-        """Check the settings among `values`, and take defaults for the rest."""
-        return cls(*(stage.of(values) for stage in _STAGES))
-
-    def chosen(self, names: Iterable[str]) -> dict[str, Any]:
-        """The values of the named settings."""
-        values = {name: value for stage in vars(self).values() for name, value in vars(stage).items()}
-        return {name: values[name] for name in names}
-
-
-_STAGES: list[Any] = [stage.type for stage in fields(Settings)]
-
-SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for stage in _STAGES for each in fields(stage)}
-
-
-def names_of(*stages: type[_Snapshot]) -> tuple[str, ...]:
-    """The settings that concern any of these stages."""
-    return tuple(dict.fromkeys(each.name for stage in stages for each in fields(stage)))
-
-
-#: The settings that decide what a matrix means, and so cannot change once it is counted.
-COUNTING = tuple(
-    name
-    for name in names_of(CountingSettings, VocabularySettings)
-    if name not in ("seed", "sorted_vocab", "adaptive", "word_order")
+#: Those that decide what a matrix means, and so cannot change once it is counted.
+COUNTING = (
+    *("min_count", "max_vocab_size", "max_final_vocab"),
+    *("ordered", "window", "symmetric", "distance_weighting", "sample", "repeat_weight"),
 )
 
-#: Those with which the paper counts: every token and every repeat, and nothing more.
-PAPER_COUNTING = {name: value for name, value in PAPER.items() if name in names_of(CountingSettings)}
+#: Those that name a place on one machine.
+FOLDER_SETTINGS = ("scratch_dir", "checkpoint_dir")
+
+#: Those that say where the work is done. On the CPU, none of them changes the result.
+MACHINE = ("workers", "backend", "memory_limit", *FOLDER_SETTINGS)
+
+#: The values with which the paper counts: every token and every repeat, and nothing more.
+PAPER_COUNTING = {name: PAPER[name] for name in ("sample", "repeat_weight", "adaptive", "word_order")}
 
 #: What users need to know of a setting beyond its meaning, in Markdown.
 _DETAILS = {
     "seed": """
         On the CPU, one seed gives the same vectors at any number of `workers`. None draws a seed, which `model.seed`
         then shows.
+    """,
+    "x_max": """
+        None means 10 for text, and with `adaptive` follows the counts' size. A number is in the matrix's own unit.
+    """,
+    "flattening": """
+        None means 0.2 where the strong directions are broad ones, as in a large text, and otherwise 0.
     """,
     "adaptive": """
         It matters for a few hundred products or codes, whose counts are large and dense, and for a matrix in another
@@ -348,23 +305,26 @@ _DETAILS = {
           `NaN` are missing. A file that is one JSON array is refused.
         - CSV and TSV are known by `.csv` and `.tsv`; given a `column`, any other file is read as one too. The header is
           the first of the first ten rows that names the column, with commas, tabs, semicolons or `|` between cells.
+          For a file without one, give the column's position, from 0.
         - In a folder of tables, names that start with `_`, such as `_SUCCESS`, are skipped.
 
         In CSV and TSV:
 
         - Only an empty cell is missing. `NA` and `null` are words.
-        - A row with too many or too few cells is an error that names its line. In CSV, so is a quote that does not
-          close its cell.
-        - In TSV such a quote shows that the file has no quoting, and the block around it is read that way. Two that
-          happen to open one cell and close a later one join the rows between, as they do in pandas.
-        - Lists written as `['a', 'b']` or as JSON are read as lists, slowly. NumPy's `['a' 'b']` is refused, since it
-          may be abridged.
+        - A quote inside a quoted cell is doubled, or has a backslash before it. TSV may also have no quoting at all.
+        - Rows may end in empty cells that the header lacks, or all start with a row's name, as R writes them. Any
+          other row with too many or too few cells is an error that names its line.
+        - So is, in CSV, a quote that does not close its cell, or that takes in three lines or more where each line
+          of the file could be a row.
+        - Lists, tuples and sets as Python or JSON writes them are read as such, slowly. Those of NumPy and R are
+          refused.
     """,
     "lowercase": "This is `str.lower`, before any splitting. It lowers token lists too.",
     "tokenize": """
-        True keeps runs of letters and underscores, exactly as `gensim.utils.tokenize` does, but in compiled code. A
-        function is called with each line, cell or string that is not blank, and returns its tokens; it runs on one
-        thread. Token lists are never split further.
+        True keeps runs of letters and underscores as `gensim.utils.tokenize` does, but with the combining marks and
+        joiners inside them, and in compiled code. A function is called with each line, cell or string that is not
+        blank, and returns its tokens; it runs on one thread. Lists are split further only if they hold passages:
+        strings of over one and a half words on average.
 
         A saved model does not hold the function. After `load`, reading text is an error until you set `model.tokenize`
         again. `copy.deepcopy` keeps any function; `pickle` and `copy.copy` keep one that can be imported from a module.
@@ -388,7 +348,10 @@ _DETAILS = {
     "spelling": """
         It brings the forms of a word together, at the price of more neighbours that look alike. 0 switches it off.
     """,
-    "epochs": "The text is read only once, however many there are.",
+    "epochs": """
+        An epoch is usually one pass over the matrix. With `adaptive` it is up to eight over a small, dense one, and as
+        little as half of one past 20 million cells. The text is read only once.
+    """,
     "alpha": """
         This is Word2Vec's `alpha`; the paper's is `exponent`. A rate above 0.1 is capped, and one that a loop has
         lowered to 0 or less counts as 0.0001, each with a warning.

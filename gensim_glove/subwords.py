@@ -1,7 +1,7 @@
 """Vectors for unseen words, in Gensim's `FastTextKeyedVectors`.
 
 There an unseen word is the mean of its character n-grams' vectors. Here those are a ridge regression of the finished
-word vectors on their n-grams, so known words lose nothing. docs/recipe.md has the measurements behind the constants.
+word vectors on their n-grams, so known words lose nothing. The constants were chosen on Rare Words and on typos.
 """
 
 import numpy as np
@@ -13,36 +13,48 @@ from scipy.sparse.linalg import LinearOperator, cg
 from ._runtime.blas import one_blas_thread
 from ._runtime.rows import dots, unit_rows
 from .corpus.tokens import Token
-from .settings import WeightSettings
+from .settings import Settings
 
 _RIDGE = 0.05  # for a frequent word
-_HALF_TRUSTED = 100  # a word this frequent is fitted half as closely
+_PRIOR_COUNT = 100  # a word this frequent is fitted half as closely
 _SHARING = 0.7  # an n-gram's expected variance falls by this power of the number of words that have it
 _CENTRING = 0.25  # of the mean vector is left out, or else all unseen words would resemble each other
 _ITERATIONS = 12
+_ENOUGH_WORDS = 200_000  # published vectors list their commonest words first, and have up to ten times as many
 
 
-def empty_vectors(settings: WeightSettings) -> KeyedVectors:
+def empty_vectors(settings: Settings) -> FastTextKeyedVectors:
     """A model's `wv` before it has words."""
-    if not settings.subwords:
-        return KeyedVectors(settings.vector_size)
     wv = FastTextKeyedVectors(settings.vector_size, settings.min_n, settings.max_n, buckets(settings))
     wv.vectors_ngrams, wv.buckets_word = np.zeros((wv.bucket, wv.vector_size), np.float32), []
+    wv.vectors_vocab_lockf, wv.vectors_ngrams_lockf = np.ones((2, 1), np.float32)
     return wv
 
 
-def check_spelling(keys: list[Token], settings: WeightSettings) -> None:
+def with_ngrams(plain: KeyedVectors, like: FastTextKeyedVectors) -> FastTextKeyedVectors:
+    """Vectors that also guess, with n-grams that are fitted to the words of `like` and the first of the others."""
+    wv = FastTextKeyedVectors(like.vector_size, like.min_n, like.max_n, like.bucket)
+    wv.index_to_key, wv.key_to_index, wv.expandos = plain.index_to_key, plain.key_to_index, plain.expandos
+    wv.vectors, wv.buckets_word = plain.vectors, ngrams_of(plain.index_to_key, wv)
+    rows = np.union1d(np.arange(min(len(wv), _ENOUGH_WORDS)), [wv.key_to_index[word] for word in like.index_to_key])
+    ngrams = _membership([wv.buckets_word[row] for row in rows], wv.bucket)
+    wv.vectors_ngrams = _regression(ngrams, wv.vectors[rows], np.full(len(rows), _PRIOR_COUNT))
+    renew_own_vectors(wv, np.ones(len(wv), bool))
+    return wv
+
+
+def check_spelling(keys: list[Token], settings: Settings) -> None:
     """Raise ValueError if n-grams could only be digits. Integers among strings are hashed as digits, as Gensim does."""
     if buckets(settings) and keys and not any(isinstance(key, str) for key in keys):
         raise ValueError("subwords=True guesses from spelling, which integer tokens lack; leave it out")
 
 
-def buckets(settings: WeightSettings) -> int:
+def buckets(settings: Settings) -> int:
     """How many n-gram vectors there are. As in FastText, a `max_n` under `min_n` means none."""
     return settings.bucket if settings.subwords and settings.max_n >= settings.min_n else 0
 
 
-def bytes_needed(words: int, settings: WeightSettings) -> int:
+def bytes_needed(words: int, settings: Settings) -> int:
     """Memory for the n-grams' vectors, and for fitting them to so many words."""
     if not settings.subwords:
         return 0
@@ -57,14 +69,23 @@ def ngrams_of(keys: list[Token], wv: FastTextKeyedVectors) -> list[np.ndarray]:
     return [np.array(ft_ngram_hashes(key, wv.min_n, wv.max_n, wv.bucket), np.uint32) for key in keys]
 
 
-def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray) -> np.ndarray:
-    """New `vectors_ngrams`, for the vectors of words with these counts."""
-    table = np.zeros((wv.bucket, wv.vector_size), np.float32)
-    everything = _membership(wv.buckets_word, wv.bucket)
+def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray) -> None:
+    """Fit `vectors_ngrams` to the vectors of words with these counts. Those with a lock of 0 stay."""
+    table = _regression(_membership(wv.buckets_word, wv.bucket), wv.vectors, counts)
+    locks = np.ravel(getattr(wv, "vectors_ngrams_lockf", 1))
+    is_locked = locks[np.arange(wv.bucket) % len(locks)] == 0
+    table[is_locked] = wv.vectors_ngrams[is_locked]
+    wv.vectors_ngrams = table
+    renew_own_vectors(wv, np.ones(len(wv), bool))
+
+
+def _regression(everything: csr_matrix, vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A vector for each bucket, given the buckets of words with these vectors and counts."""
+    table = np.zeros((everything.shape[1], vectors.shape[1]), np.float32)
     if not everything.nnz:
         return table
     used, columns = np.unique(everything.indices, return_inverse=True)
-    has = csr_matrix((everything.data, columns, everything.indptr), shape=(len(wv), len(used)))
+    has = csr_matrix((everything.data, columns, everything.indptr), shape=(len(vectors), len(used)))
     sizes = np.maximum(np.diff(has.indptr), 1).astype(np.float32)
     variances = np.bincount(columns).astype(np.float32) ** -_SHARING
     variances /= (has @ variances / sizes).mean()
@@ -72,18 +93,18 @@ def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray) -> np.ndarray:
     # The dual form has an unknown for each word, not for each n-gram, of which there are ten times as many.
     design = (diags(sizes**-0.5) @ has).tocsr()
     spread = (diags(variances) @ design.T).tocsr()
-    ridge = (_RIDGE * (1 + _HALF_TRUSTED / np.maximum(counts, 1))).astype(np.float32)
-    targets = unit_rows(wv.vectors)
+    ridge = (_RIDGE * (1 + _PRIOR_COUNT / np.maximum(counts, 1))).astype(np.float32)
+    targets = unit_rows(vectors)
     targets -= _CENTRING * targets.mean(axis=0)
     ngrams = spread @ _solve(design, spread, ridge, targets)
 
     composed = has @ ngrams / sizes[:, None]
-    table[used] = ngrams * np.sqrt(dots(wv.vectors, wv.vectors).mean() / (dots(composed, composed).mean() + 1e-30))
+    table[used] = ngrams * np.sqrt(dots(vectors, vectors).mean() / (dots(composed, composed).mean() + 1e-30))
     return table
 
 
-def own_vectors(wv: FastTextKeyedVectors, rows: np.ndarray) -> np.ndarray:
-    """`vectors_vocab`, renewed in the marked rows: what each word must add to its n-grams for their mean to be it.
+def renew_own_vectors(wv: FastTextKeyedVectors, rows: np.ndarray) -> None:
+    """Renew the marked rows of `vectors_vocab`: what each word must add to its n-grams for their mean to be it.
 
     Gensim saves these in place of `vectors`.
     """
@@ -92,7 +113,7 @@ def own_vectors(wv: FastTextKeyedVectors, rows: np.ndarray) -> np.ndarray:
     has = _membership([wv.buckets_word[row] for row in np.flatnonzero(rows)], wv.bucket)
     parts = np.diff(has.indptr).astype(np.float32) + 1
     own[rows] = parts[:, None] * wv.vectors[rows] - has @ wv.vectors_ngrams
-    return own
+    wv.vectors_vocab = own
 
 
 def _membership(ngrams: list[np.ndarray], buckets: int) -> csr_matrix:

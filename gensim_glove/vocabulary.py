@@ -2,19 +2,22 @@
 
 import logging
 from collections.abc import Collection, Iterable, KeysView, Mapping, Set
-from dataclasses import dataclass
-from itertools import repeat
+from dataclasses import dataclass, field
+from itertools import islice, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import keep_vocab_item
 
+from ._runtime.numbering import Numbering
 from .corpus import TrimRule, WordsById
 from .corpus.bags import words_by_id
+from .corpus.batches import hash_tokens
+from .corpus.signature import Signature
 from .corpus.tally import Tally
 from .corpus.tokens import Token, is_integer_type, plain_token
-from .settings import CountingSettings, VocabularySettings
+from .settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +26,7 @@ type Keys = Iterable[Token] | Mapping[Token, int] | Mapping[int, Token]
 
 _SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
 _SAMPLE_ABOVE_MEDIAN = 4  # subsampling all words alike would only lose evidence
-WORD_BYTES = 200  # a string and its entries in a list and a dict or two
+_LONGEST_WORD = 12  # characters; in no language are most words longer
 
 
 class NoWordsError(ValueError, RuntimeError):
@@ -81,6 +84,33 @@ class Vocabulary:
         return Vocabulary([*self.keys, *new], counts, rows)
 
 
+@dataclass(frozen=True, eq=False)
+class RunningTally:
+    """How often each word has occurred over all batches, so that it can join once that reaches `min_count`.
+
+    Words are known by their hashes, so that a saved model does not spell those that it dropped.
+    """
+
+    hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    totals: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    batches: Mapping[int, int] = field(default_factory=dict)  # see `Signature.look_up`
+
+    @classmethod
+    def of(cls, tally: Tally, signature: Signature) -> Self:
+        """For a first batch. It takes no step of Python for each word."""
+        return cls(tally.hashes.copy(), tally.totals.copy(), signature.added_to({}, 1))
+
+    def including(self, batch: Mapping[Token, int], signature: Signature) -> tuple["RunningTally", dict[Token, int]]:
+        """The tally after a batch, and the totals of that batch's words. A repeated batch adds nothing."""
+        numbering = Numbering()
+        numbering.add(self.hashes)
+        numbers, counts = numbering.add(hash_tokens(list(batch))), np.array(list(batch.values()), np.int64)
+        totals = np.pad(self.totals, (0, len(numbering) - len(self.totals)))
+        totals[numbers] = (np.maximum if signature.look_up(self.batches) else np.add)(totals[numbers], counts)
+        after = RunningTally(numbering.keys.copy(), totals, signature.added_to(self.batches, 1))
+        return after, dict(zip(batch, totals[numbers].tolist(), strict=True))
+
+
 class Selection(NamedTuple):
     """The words chosen from a tally."""
 
@@ -92,7 +122,7 @@ def default_min_count(min_count: int | None, dictionary: WordsById | None) -> in
     """`min_count` if it is given. A dictionary has been filtered already, so by default all its words are kept."""
     if min_count is not None:
         return min_count
-    return VocabularySettings.min_count if dictionary is None else 1
+    return Settings.min_count if dictionary is None else 1
 
 
 def candidates(tally: Tally, min_count: int, trim_rule: TrimRule | None) -> dict[Token, int]:
@@ -102,7 +132,7 @@ def candidates(tally: Tally, min_count: int, trim_rule: TrimRule | None) -> dict
 
 
 def select_words(
-    tally: Mapping[Token, int], settings: VocabularySettings, dictionary: WordsById | None, trim_rule: TrimRule | None
+    tally: Mapping[Token, int], settings: Settings, dictionary: WordsById | None, trim_rule: TrimRule | None
 ) -> Selection:
     """The words, of `dictionary` if there is one, that pass `min_count`, `max_final_vocab` and `trim_rule`."""
     floor = settings.min_count
@@ -128,19 +158,31 @@ def check_selection(selection: Selection, tally: Mapping[Token, int]) -> None:
     if selection.counts:
         return
     if not tally:
-        raise NoWordsError("the corpus is empty; if it is a generator, check that it has not been read already")
+        raise NoWordsError(
+            "the corpus is empty; if it is a generator, check that it has not been read already. "
+            "Or all its cells are missing, or tokenize=True has dropped all of it, as it does digits"
+        )
     floor, most = selection.min_count, max(tally.values())
     if most < floor:
-        raise NoWordsError(
-            f"no word occurs min_count={floor} times (the commonest occurs {most}); lower min_count or add text"
-        )
+        raise NoWordsError(f"no word occurs min_count={floor} times (the commonest occurs {most}); {_advice(tally)}")
     problem = f"the dictionary or trim_rule leaves no word that passes min_count={floor}"
     if not any(isinstance(word, str) for word in tally):
         problem += "; integer tokens are words, not ids in a dictionary"
     raise NoWordsError(problem)
 
 
-def report_selection(selection: Selection, tally: Mapping[Token, int], settings: CountingSettings) -> dict[str, int]:
+def _advice(tally: Mapping[Token, int]) -> str:
+    """The likely reason why all words are rare."""
+    words = [word for word in islice(tally, 1000) if isinstance(word, str)]
+    if 2 * sum(len(word) > _LONGEST_WORD or " " in word or "," in word.strip(",") for word in words) <= len(words):
+        return "lower min_count or add text"
+    return (
+        f"tokens such as {max(words, key=len)[:40]!r} look like text that was never split into words, so pass "
+        "tokenize=True, or a function that splits it"
+    )
+
+
+def report_selection(selection: Selection, tally: Mapping[Token, int], settings: Settings) -> dict[str, int]:
     """The figures that Word2Vec's `prepare_vocab` returns."""
     counts = np.array(list(selection.counts.values()), np.int64)
     keep = keep_chances(counts, settings)
@@ -153,7 +195,7 @@ def report_selection(selection: Selection, tally: Mapping[Token, int], settings:
     }
 
 
-def keep_chances(counts: np.ndarray, settings: CountingSettings) -> np.ndarray:
+def keep_chances(counts: np.ndarray, settings: Settings) -> np.ndarray:
     """Each word's chance of surviving subsampling. As in Word2Vec, a `sample` of 1 or more is itself a count."""
     if not settings.sample or not counts.any():
         return np.ones(len(counts))

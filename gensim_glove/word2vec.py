@@ -1,15 +1,16 @@
 """The keywords, attributes and habits of Word2Vec that mean nothing to GloVe, but that scripts have."""
 
 import difflib
+import functools
 import numbers
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
-from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors
 
-from .settings import SETTINGS, TrainingSettings
+from .settings import SETTINGS, Settings
 
 _RENAMED = {"size": "vector_size", "iter": "epochs"}  # Gensim 3's names
 _NOT_KEPT = ("hs", "negative", "hashfxn")
@@ -27,15 +28,29 @@ class Word2VecOnly(TypedDict, total=False):
     batch_words: int
     null_word: int
     shrink_windows: bool
+    word_ngrams: int
 
 
 class Word2VecLeftovers:
     """What scripts read or call on a Word2Vec, and a GloVe model has no use for."""
 
-    wv: KeyedVectors
+    wv: Any
+    weights: Any
 
-    hs = negative = 0  # output layers, which GloVe lacks; scripts test these before reading them
-    sg, ns_exponent, cbow_mean, batch_words, null_word, shrink_windows = 0, 0.75, 1, 10_000, 0, True
+    hs, sg, ns_exponent, cbow_mean, batch_words, null_word, shrink_windows = 0, 0, 0.75, 1, 10_000, 0, True
+    word_ngrams = 1
+
+    @functools.cached_property
+    def negative(self) -> int:
+        """Scripts test this before reading the output layer. fastText's files need one, so `subwords` has it."""
+        return 5 if isinstance(self.wv, FastTextKeyedVectors) else 0
+
+    @property
+    def syn1neg(self) -> np.ndarray:
+        """With `subwords`, the context vectors."""
+        if not self.negative:
+            raise AttributeError("a GloVe model has no syn1neg; read context_vectors")
+        return np.asarray(self.weights.vectors[-1])
 
     @property
     def layer1_size(self) -> int:
@@ -82,7 +97,7 @@ def may_be_used_up(corpus: object, follows_build_vocab: bool) -> bool:
 
 def spent_rates(alpha: object, min_alpha: object) -> dict[str, float | None]:
     """Stand-ins for rates that a script has lowered too far, as the loop `model.alpha -= 0.002` of tutorials does."""
-    lowest, rates = TrainingSettings.min_alpha, {}
+    lowest, rates = Settings.min_alpha, {}
     if isinstance(alpha, numbers.Real) and alpha <= 0:
         rates["alpha"] = lowest
     if isinstance(min_alpha, numbers.Real) and min_alpha < 0:
@@ -90,8 +105,8 @@ def spent_rates(alpha: object, min_alpha: object) -> dict[str, float | None]:
     return rates
 
 
-def set_aside(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Refuse unknown keywords, warn of Word2Vec's, and return those that a script may read back as attributes."""
+def set_aside(keywords: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """Refuse unknown keywords, warn of those without effect, and return those that a script may read back."""
     known = Word2VecOnly.__annotations__
     for name in keywords.keys() - known.keys():
         likely = [_RENAMED[name]] if name in _RENAMED else difflib.get_close_matches(name, SETTINGS, 1)
@@ -99,4 +114,7 @@ def set_aside(keywords: Mapping[str, Any]) -> dict[str, Any]:
         raise TypeError(f"Glove has no setting {name!r}{hint}")
     if ignored := [name for name in known if name in keywords]:
         warnings.warn(f"these Word2Vec settings have no effect on Glove: {', '.join(ignored)}", stacklevel=3)
+    of_subwords = ("min_n", "max_n", "bucket")
+    if not settings.subwords and settings.chosen(of_subwords) != Settings().chosen(of_subwords):
+        warnings.warn("min_n, max_n and bucket have no effect without subwords=True", stacklevel=3)
     return {name: keywords[name] for name in ignored if name not in _NOT_KEPT}

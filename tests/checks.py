@@ -61,3 +61,13 @@ def ctrl_c_after(epochs):
 
 def zstd_compress(content):
     return pa.compress(content, "zstd", asbytes=True)
+
+
+def found(model, categories):
+    """The share of a word's three nearest neighbours that are of its category."""
+    vectors, kinds = model.wv.get_normed_vectors(), np.array(model.wv.index_to_key, int) % categories
+    asked = np.arange(len(vectors))[:: len(vectors) // 500 + 1]
+    cosines = vectors[asked] @ vectors.T
+    assert np.isfinite(cosines).all()
+    cosines[np.arange(len(asked)), asked] = -9
+    return np.mean(kinds[np.argpartition(-cosines, 3)[:, :3]] == kinds[asked, None])

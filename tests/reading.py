@@ -2,11 +2,11 @@
 
 from gensim_glove._runtime.resources import Resources
 from gensim_glove.corpus import read_corpus
-from gensim_glove.settings import ReadingSettings
+from gensim_glove.settings import Settings
 
 
 def text_of(corpus=None, corpus_file=None, **settings):
-    return read_corpus(corpus, corpus_file, ReadingSettings(**settings), Resources().configure(2, 10**9, None))
+    return read_corpus(corpus, corpus_file, Settings(**settings), Resources().configure(2, 10**9, None))
 
 
 def chunks_of(*corpus, **settings):

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from gensim_glove import PAPER, Glove
 from gensim_glove._runtime.resources import Resources
-from gensim_glove.settings import ObjectiveSettings
+from gensim_glove.parameters import Anchors, Parameters
+from gensim_glove.settings import Settings
 from gensim_glove.training import backends
 from gensim_glove.training.backends.batches import Batches, columns_of
 from gensim_glove.training.backends.cpu import CpuBackend
@@ -24,7 +25,6 @@ from gensim_glove.training.layout import Layout
 from gensim_glove.training.objective import make_objective
 from gensim_glove.training.packing import pack_cells
 from gensim_glove.training.survey import survey_counts
-from gensim_glove.weights import Anchors, Weights
 
 ROWS, COUNTED = 100, 52  # in a partition; the other rows are only drawn
 
@@ -59,7 +59,7 @@ def random_problem(seed, vector_size, tied, shrinkage, partitions=8):
     draws = random.permuted(np.tile(np.arange(COUNTED, ROWS, dtype=np.uint16), (partitions, 1)), axis=1)
     shape = (1 if tied else 2, words)
     vectors = (random.normal(size=(*shape, vector_size)) / vector_size**0.25).astype(np.float32)
-    weights = Weights.from_scalars(vectors, 0.5 + random.random((*shape, 3), np.float32), np.zeros(words), None)
+    weights = Parameters(vectors, *np.moveaxis(0.5 + random.random((*shape, 3), np.float32), -1, 0), np.zeros(words))
     locks = random.choice(np.array([0, 0.5, 1, 1], np.float32), words)
     return (
         Cells(Layout(words, partitions), tiles, draws.reshape(partitions, -1, 8), shrinkage, 1, not tied),
@@ -150,7 +150,7 @@ def test_pull_matches_reference(backend, tied):
     cells, weights, locks = random_problem(0, 10, tied, 0)
     anchors = np.random.default_rng(1).normal(size=(weights.words, 10)).astype(np.float32)
     anchors[::3] = 0
-    weights = replace(weights, anchors=Anchors.never_tried(anchors))
+    weights = replace(weights, anchors=Anchors(anchors, np.zeros(len(anchors))))
     rows, running = reference_rows(weights, locks), start(backend, cells, 10)
     running.load(cells.layout.to_table(weights, locks), cells.layout.anchor_table(weights))
     running.pull(0.7)
@@ -172,7 +172,7 @@ def test_reported_loss_is_the_papers(backend, lee):
 def unpacked(counts, settings, halved, partitions, only=None):
     """The weights of the counted cells as a matrix, and the total weight of the drawn ones."""
     size, matrix = len(counts.words), counts.matrix.toarray()
-    objective = make_objective(survey_counts(counts, resources()), ObjectiveSettings.of(settings), halved)
+    objective = make_objective(survey_counts(counts, resources()), Settings.of(settings), halved)
     cells = pack_cells(counts, objective, Layout(size, partitions), resources(), only)
     total, drawn = np.zeros((size, size)), 0.0
     for number in range(cells.rounds):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gensim_glove import Counts, Glove
 from gensim_glove.corpus import documents
 from gensim_glove.counting import baskets
-from gensim_glove.finishing import flattening
+from gensim_glove.postprocessing import flattening
 
 SMALL = {"vector_size": 8, "epochs": 3, "workers": 1, "ordered": False}
 # Longer than the window, and with one item so common that it is subsampled.
@@ -48,7 +48,7 @@ def test_neither_order_nor_chunks_change_the_counts(corpus, random, chunk_tokens
         patch.setattr(documents, "CHUNK_TOKENS", chunk_tokens)
         counts = counted([random.sample(basket, len(basket)) for basket in corpus], ordered=False)
     assert_same_counts(counts, expected)
-    assert counts.origin.ledger.texts == expected.origin.ledger.texts
+    assert counts.origin.batches == expected.origin.batches
 
 
 def test_files_and_a_cluster_count_as_lists_do():
@@ -69,7 +69,7 @@ def test_a_checkpoint_and_an_update_know_reordered_baskets():
     assert_same_vectors(model, unbroken)
     model.save("model")
     model = Glove.load("model")
-    model.train(LONG[:60, ::-1])
+    model.train(LONG[:, ::-1])
     assert_same_counts(model, unbroken)
     with pytest.raises(ValueError, match="made with ordered=False"):
         Glove.from_cooccurrence(model.counts, ordered=True)
@@ -117,7 +117,7 @@ def test_an_unknown_id_is_no_row_number(shop, lee_model):
 
 
 def test_left_contexts_predict_what_follows():
-    model = Glove([list("abcdefgh")] * 100, symmetric=False, window=1, epochs=30)
+    model = Glove([list("abcdefgh")] * 100, symmetric=False, window=1, epochs=200)
     assert model.predict_output_word(["c"])[0][0] == "d"
 
 
@@ -134,10 +134,10 @@ def test_untrained_words_are_not_predicted():
 
 
 def test_exact_counts_are_not_flattened(monkeypatch):
-    monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
+    monkeypatch.setattr(flattening, "_LEAST_CELLS", 0)
     random = np.random.default_rng(0)
     corpus = random.integers(10, size=(4000, 1)) * 10 + random.integers(40, size=(4000, 10))
-    plain, default, asked = (Glove(corpus, flattening=power, **SMALL) for power in (0, 0.2, 0.3))
+    plain, default, asked = (Glove(corpus, flattening=power, **SMALL) for power in (0, None, 0.2))
     assert_same_vectors(default, plain)
     assert not np.allclose(asked.wv.vectors, plain.wv.vectors)
 

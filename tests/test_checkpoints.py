@@ -11,7 +11,7 @@ import pytest
 from checks import assert_same_counts, assert_same_vectors, callback, ctrl_c_after
 
 from gensim_glove import Glove
-from gensim_glove.finishing import flattening
+from gensim_glove.postprocessing import flattening
 
 KILLED_RUN = """
 import logging, os, signal, sys
@@ -40,7 +40,7 @@ def test_a_killed_run_continues(lee_file, lee_model, moment, epochs_left, caplog
 
 @pytest.mark.parametrize("stop", [1, 3, 8, 13])
 def test_a_script_of_many_calls_resumes_and_then_replays(lee, stop, monkeypatch, caplog):
-    monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
+    monkeypatch.setattr(flattening, "_LEAST_CELLS", 0)
 
     def script(folder, callbacks=()):
         model = Glove(lee[:100], vector_size=8, epochs=2, checkpoint_dir=folder, callbacks=callbacks)
@@ -135,3 +135,7 @@ def test_a_damaged_checkpoint_is_named(topics, name):
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(ValueError, match=name):
         Glove(topics, epochs=1, checkpoint_dir="run")
+
+
+def test_a_finished_run_gives_its_model_on_any_backend(topics, backend):
+    assert_same_vectors(*(Glove(topics, epochs=2, vector_size=8, checkpoint_dir="run", backend=backend) for _ in "ab"))

@@ -153,7 +153,7 @@ def home(tmp_path, monkeypatch):
         "train ~/text.txt --pretrained v.txt -o hard.txt",
         "train ~/text.txt --pretrained ~/../v.txt -o v.txt",
         "train ~/text.txt --pretrained v.txt -o v.bin --format stanford --vocab v.txt",
-        "train ~/text.txt --pretrained w2v -o w2v.wv.vectors.npy",
+        "train ~/text.txt --pretrained w2v -o w2v.wv.vectors.npy --format gensim",
         "train ~/text.txt --pretrained glove -o glove.glove-0123abcd.npy",
         "train glove.glove-0123abcd.npy -o glove",
         "train home -o ~/text.txt",

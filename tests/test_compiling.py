@@ -19,6 +19,15 @@ kept = np.zeros(64, np.int32)
 print(_subsample(np.zeros(64, np.int32), np.zeros(1, np.int32), np.array([0.5]), 1, 0, kept))
 """
 
+FULL_DISK = """
+import tempfile
+
+def refuse(*arguments, **options):
+    raise OSError(28, "No space left on device")
+
+tempfile.TemporaryFile = refuse  # with which Numba tries a folder
+"""
+
 
 @pytest.fixture
 def package():
@@ -27,9 +36,9 @@ def package():
     return Path(shutil.copytree(source, "gensim_glove", ignore=shutil.ignore_patterns("__pycache__")))
 
 
-def run(**environment):
+def run(script=SUBSAMPLE, **environment):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    command = [sys.executable, "-B", "-c", SUBSAMPLE]
+    command = [sys.executable, "-B", "-c", script]
     return subprocess.run(command, env=inherited | environment, check=True, capture_output=True, text=True)
 
 
@@ -46,6 +55,22 @@ def test_nothing_needs_to_be_writable(package):
         (folder / "__pycache__").touch()  # unlike permissions, a file in the way stops root too
     Path("home").touch()
     assert int(run(HOME="home", XDG_CACHE_HOME="home/cache").stdout) > 0
+
+
+def test_a_damaged_cache_is_replaced(package):
+    expected = run().stdout
+    for pattern in "*.nbc", "*.nbi":
+        for path in package.rglob(pattern):
+            path.write_bytes(path.read_bytes()[:40])
+        assert run().stdout == expected
+    assert "compiling" not in run().stderr
+
+
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_a_cache_that_cannot_be_written_to_is_still_read(package, is_warm):
+    if is_warm:
+        run()
+    assert ("compiling" not in run(FULL_DISK + SUBSAMPLE).stderr) == is_warm
 
 
 def test_other_peoples_functions_compile(lee_model):

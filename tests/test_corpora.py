@@ -214,7 +214,7 @@ def test_a_text_is_the_same_wherever_it_is_cut(text, size, encoding):
             patch.setattr(blocks, "BLOCK_BYTES", size)
             found = text_of(corpus_file=name, encoding=encoding)
             assert documents_of(corpus_file=name, encoding=encoding) == lines
-        assert (found.digest, found.signature.whole) == (expected.digest, expected.signature.whole)
+        assert found.signature == expected.signature
         assert list(found.tally.counts().items()) == list(expected.tally.counts().items())
 
 

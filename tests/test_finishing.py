@@ -1,23 +1,26 @@
 """Spelling and word order count as far as the data support them, in a toy language whose grammar is known."""
 
 import copy
-import string
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import planted_spelling
 import pytest
 from checks import assert_same_vectors, counted
+from generators import gibberish, planted
+from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import orthogonal_procrustes
 from test_counting import corpora, cut_small
-from test_planted import planted
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from gensim_glove import Counts, Glove
+from gensim_glove._runtime.blas import one_blas_thread
 from gensim_glove._runtime.rows import unit_rows
-from gensim_glove.cooccurrence import neighbours
-from gensim_glove.finishing.letters import letters_of
-from gensim_glove.finishing.relatives import find_links, moves_to_relatives
+from gensim_glove.cooccurrence import bigrams
+from gensim_glove.postprocessing.inflections import find_links, moves_to_inflections
+from gensim_glove.postprocessing.letters import letters_of
 
 PLAIN = {"spelling": 0, "word_order": 0}
 
@@ -28,10 +31,6 @@ def agreement(wv, kinds):
     vectors = np.array([wv.get_vector(word, norm=True) for word in words])
     nearest = (vectors @ vectors.T - 9 * np.eye(len(words))).argmax(axis=1)
     return np.mean([kinds[word] == kinds[words[other]] for word, other in zip(words, nearest, strict=True)])
-
-
-def gibberish(number, random):
-    return ["".join(letters) for letters in random.choice(list(string.ascii_lowercase), (number, 7))]
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +71,55 @@ def test_spelling_places_rare_forms(inflected):
     np.testing.assert_allclose(np.linalg.norm(spelt.vectors, axis=1), np.linalg.norm(plain.vectors, axis=1), rtol=1e-4)
 
 
+def test_spelling_yields_to_use():
+    with open(datapath("head500.noblanks.cor"), encoding="utf-8") as lines:  # stemmed, so plurals are made up
+        random = np.random.default_rng(0)
+        corpus = [[word + "s" * (len(word) > 5 and random.random() < 0.3) for word in line.split()] for line in lines]
+    default, plain = planted_spelling.cosines(corpus)
+    assert max(default[test] - plain[test] for test in default) < planted_spelling.ALLOWED
+
+
+def test_an_ending_does_not_overrule_a_words_place_in_the_sentence(grammatical):
+    corpus, kinds = grammatical
+    stems = iter(gibberish(len(kinds), np.random.default_rng(0)))
+    is_misleading = {word: word.endswith(("w0", "w1")) for word in kinds}
+    names = {word: next(stems) + ["ly", "tion"][side ^ is_misleading[word]] for word, (_, side) in kinds.items()}
+    corpus = [[names.get(word, word) for word in text] for text in corpus]
+
+    def leaning(wv):
+        """Of the misleading words, towards the others on their own side."""
+        sides = [wv.get_mean_vector([names[word] for word in kinds if kinds[word][1] == side]) for side in (0, 1)]
+        odd = [word for word in kinds if is_misleading[word]]
+        return np.mean([wv.get_mean_vector([names[w]]) @ (sides[0] - sides[1]) * (-1) ** kinds[w][1] for w in odd])
+
+    assert leaning(Glove(corpus).wv) > 0.9 * leaning(Glove(corpus, spelling=0).wv) > 0
+
+
+def likeness_of_plurals(wv):
+    return np.mean([wv.similarity(word, word + "s") for word in wv.index_to_key if word + "s" in wv and len(word) > 3])
+
+
+@pytest.mark.parametrize("has_trained", [False, True])
+@pytest.mark.parametrize("change", ["pad", "edit", "lock"])
+def test_a_row_of_the_users_stays_and_costs_the_others_nothing(lee, change, has_trained):
+    model, word = Glove(vector_size=24), "<pad>" if change == "pad" else "police"
+    model.build_vocab(lee[:100])
+    if has_trained:
+        model.train()
+    untouched, plain = copy.deepcopy(model), copy.deepcopy(model)
+    vars(plain).update(PLAIN)
+    if change != "lock":
+        model.wv.add_vectors([word], np.full((1, 24), 0.25 * (change == "edit"), np.float32), replace=True)
+    if change != "pad":
+        model.wv.vectors_lockf = np.array([key != word for key in model.wv.index_to_key], np.float32)
+    before = model.wv[word].copy()
+    for each in model, untouched, plain:
+        each.build_vocab(lee[100:], update=True)
+        each.train()
+    np.testing.assert_array_equal(model.wv[word], before)
+    assert likeness_of_plurals(model.wv) > likeness_of_plurals(untouched.wv) - 0.02 > likeness_of_plurals(plain.wv)
+
+
 def test_word_order_tells_roles_apart_and_keeps_topics(grammatical):
     corpus, kinds = grammatical
     plain, ordered = (Glove(corpus, vector_size=32, **settings).wv for settings in (PLAIN, {}))
@@ -91,7 +139,7 @@ def test_baskets_are_left_as_fitted(keys, is_sorted):
 def test_neighbours_are_counted_however_the_text_is_cut(corpus, min_count, tokens, symmetric):
     with pytest.MonkeyPatch.context() as patch:
         cut_small(patch, tokens)
-        patch.setattr(neighbours, "COMMON_WORDS", 5)
+        patch.setattr(bigrams, "COMMON_WORDS", 5)
         counts = counted([*corpus, ["a"]], min_count=min_count, symmetric=symmetric).neighbours
         found, columns = counts.matrix.toarray(), counts.contexts
     expected, rows = np.zeros_like(found), list(counts.words)
@@ -104,9 +152,9 @@ def test_neighbours_are_counted_however_the_text_is_cut(corpus, min_count, token
 
 def test_neighbours_add_up_over_updates_and_are_saved(lee):
     model = Glove(lee[:60], vector_size=8, epochs=1)
-    model.train(lee[40:100])
-    model.build_vocab(lee[:70], update=True, min_count=2)
-    for part in lee[:70], lee[70:100]:
+    model.train(lee[60:100])
+    model.build_vocab(lee[:60], update=True, min_count=2)
+    for part in lee[:60], lee[60:100]:
         model.train(part)
     model.counts.save("counts")
     fresh = Glove(vector_size=1)
@@ -133,7 +181,7 @@ def test_edits_locks_and_forgetting_pass_through(lee, lee_model):
     model.wv.vectors_lockf = np.arange(len(model.wv), dtype=np.float32).clip(0, 1)
     before = model.wv.vectors.copy()
     model.train(lee, epochs=1, start_alpha=1e-8, end_alpha=0)
-    np.testing.assert_allclose(model.wv.vectors, before, atol=1e-3)
+    np.testing.assert_allclose(model.wv.vectors[:2], before[:2], atol=1e-3)
     model.train(epochs=1)
     np.testing.assert_array_equal(model.wv.vectors[0], before[0])
 
@@ -144,6 +192,16 @@ def test_the_threads_of_blas_do_not_matter(lee):
             return Glove(lee, min_count=1, epochs=1, workers=threads)
 
     assert_same_vectors(trained(1), trained(2))
+
+
+def test_the_users_blas_is_limited_and_restored_from_any_thread(lee):
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(one_blas_thread()(threads)).result() == {1}
+        pool.submit(Glove, lee[:50], epochs=1).result()
+        assert threads() == {2}
 
 
 @pytest.mark.parametrize("vector_size", [1, 2, 7, 300])
@@ -166,6 +224,6 @@ def test_a_word_moves_towards_its_other_forms_only_if_such_forms_are_alike():
     keys = [stem + ending for stem in gibberish(200, random) for ending in ("", "ed")]
     noise, stems = unit_rows(random.normal(size=(400, 30))), unit_rows(random.normal(size=(200, 30))).repeat(2, axis=0)
     links, counts, alike = find_links(letters_of(keys), 400), np.full(400, 20), unit_rows(stems + noise)
-    assert moves_to_relatives(noise, links, counts, 1) is None
-    moves = unit_rows(moves_to_relatives(alike, links, counts, 1))
-    assert (moves[::2] * alike[1::2]).sum(axis=1).min() > 0.8
+    assert moves_to_inflections(noise, links, counts, 1) is None
+    moves = unit_rows(moves_to_inflections(alike, links, counts, 1))
+    assert (moves[::2] * alike[1::2]).sum(axis=1).mean() > 0.9

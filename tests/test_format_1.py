@@ -29,6 +29,7 @@ def assert_as_then(model, name):
 def test_the_optimisers_state_is_as_it_was_saved(name):
     weights = Glove.load(DATA / name).weights
     loaded = vars(weights) | {"anchors": weights.anchors and weights.anchors.vectors, "scalars": weights.scalars}
+    loaded["evidence"] = weights.fitted_sums
     files = list(DATA.glob(f"{name}.*.weights.*.npy"))
     assert len(files) == 3
     for file in files:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from checks import assert_same_counts, purity
+from checks import purity
 from gensim.utils import SaveLoad
 
 from gensim_glove import Counts, Glove
@@ -44,14 +44,21 @@ def test_an_unseen_word():
 
 
 def test_a_grown_model_remembers_its_text_and_its_waiting_words():
-    loaded, fresh = Glove.load(DATA / "grown.model"), Glove(FIRST, vector_size=8, epochs=4)
-    fresh.build_vocab(SECOND[:9], update=True)
-    fresh.train(SECOND[:9])
-    for model in loaded, fresh:
-        model.build_vocab(SECOND[9:], update=True)
-        model.train(SECOND[9:])
-        model.train(FIRST)
-    assert_same_counts(loaded, fresh)
+    model = Glove.load(DATA / "grown.model")
+    tokens, late = model.counts.origin.tokens, next(w for text in SECOND[:9] for w in text if w not in model.wv)
+    model.build_vocab_from_freq({late: 9}, update=True)
+    model.train(SECOND[:9])
+    assert model.counts.origin.tokens == tokens and model.cooccurrence[model.wv.key_to_index[late]].sum() > 0
+
+
+def test_defaults_of_then_still_follow_the_counts():
+    model, fresh = opened("unit.model"), opened("unit.model")
+    fresh.x_max = fresh.flattening = None
+    model.save("again")
+    for each in model, Glove.load("again"), fresh:
+        each.train()
+        assert each.losses == model.losses
+    assert model.x_max == 10
 
 
 def test_counts():

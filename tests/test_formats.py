@@ -267,7 +267,7 @@ def test_gunzip_would_restore_the_name():
     assert Path("v.txt.gz").read_bytes()[10:].startswith(b"v.txt\0")
 
 
-@pytest.mark.parametrize("name", ["v.bin", "v.BIN.gz", "v.zip", "v.tar.gz", "new/", "s3://bucket/v.txt"])
+@pytest.mark.parametrize("name", ["v.npy", "v.CSV.gz", "v.zip", "v.tar.gz", "new/", "s3://bucket/v.txt"])
 def test_misleading_names_are_refused(name):
     with pytest.raises(ValueError, match="cannot write"):
         save_vectors(keyed(WORDS, VALUES), name)
@@ -293,3 +293,13 @@ def test_what_is_written_reads_back(keys, values):
             wv = load_vectors("out.txt.gz")
         assert wv.index_to_key == keys
         np.testing.assert_array_equal(wv.vectors, values)
+
+
+def test_a_name_gets_its_format_or_a_refusal(lee_model):
+    for name, is_binary in ("v.vec", False), ("v.bin.gz", True):
+        save_vectors(lee_model.wv, name)
+        found = KeyedVectors.load_word2vec_format(name, binary=is_binary)
+        np.testing.assert_array_equal(found[lee_model.wv.index_to_key], lee_model.wv.vectors)
+    for name in "v.npy", "v.csv.gz", "v.kv":
+        with pytest.raises(ValueError, match=f"cannot write {name}"):
+            save_vectors(lee_model.wv, name)

@@ -11,9 +11,10 @@ from gensim.corpora import Dictionary
 from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reading import documents_of, text_of
 
 from gensim_glove import Counts, Glove, evaluate, load_vectors, probability_ratios, save_vectors
-from gensim_glove.cooccurrence.waiting import hash_words
+from gensim_glove.cooccurrence.oov import hash_words
 from gensim_glove.corpus import documents
 from gensim_glove.formats import stanford
 from gensim_glove.formats.outputs import ModelOutput
@@ -59,7 +60,7 @@ def test_every_container_gives_the_same_model(model, convert):
     other = Glove(convert(WALKS), **SMALL)
     assert are_integers(other.wv.index_to_key)
     assert_same_vectors(other, model)
-    assert other.counts.origin.ledger.texts == model.counts.origin.ledger.texts
+    assert other.counts.origin.batches == model.counts.origin.batches
 
 
 def test_integers_learn_what_their_digits_do(model):
@@ -87,15 +88,14 @@ def test_any_tokens_count_as_distinct_strings_do(corpus, chunk_tokens):
         counts = pickle.loads(pickle.dumps(counted(corpus)))
     assert list(map(repr, counts.words)) == list(named.words)
     assert (counts.matrix != named.matrix).nnz == 0
-    assert counts.origin.ledger.texts == whole.origin.ledger.texts
+    assert counts.origin.batches == whole.origin.batches
 
 
 def test_unsigned_ids_keep_their_values_and_hashes():
     ids = np.array([[2**64 - 1, 2**63, 3]], np.uint64)
     counts = counted(ids)
     assert set(counts.words) == {2**64 - 1, 2**63, 3}
-    assert counts.origin.ledger.texts == counted([list(ids[0])]).origin.ledger.texts
-    assert counts.origin.ledger.texts != counted([[-1, -(2**63), 3]]).origin.ledger.texts
+    assert text_of(ids).signature == text_of([list(ids[0])]).signature != text_of([[-1, -(2**63), 3]]).signature
     assert len(set(hash_words([5, "5"]))) == 2
 
 
@@ -118,7 +118,6 @@ def test_pairs_of_integers_are_not_bags_nor_the_reverse():
         (WALKS > 1050, {}, "strings or integers"),
         ([[1, True]], {}, "got True"),
         ([[1, None]], {}, "missing values"),
-        (np.ma.masked_equal(WALKS, 1000), {}, "missing values"),
         (WALKS[0], {}, "single sequence in a list"),
         (WALKS[:0], {}, "empty"),
         (WALKS[:, :0], {}, "empty"),
@@ -140,7 +139,7 @@ def test_a_saved_model_grows_and_knows_its_text_again():
     model.train()
     assert cell(model.counts, 7, 1000) == 8 and cell(model.counts, "7", 1000) == 2.5  # three pairs waited for 7
     before = cell(model.counts, 1000, 1010)
-    model.train(WALKS[:200].tolist())
+    model.train(WALKS.tolist())
     assert cell(model.counts, 1000, 1010) == before
 
 
@@ -208,3 +207,29 @@ def test_evaluation_tells_an_integer_from_its_digits():
     wv.add_vectors([*range(10), *map(str, range(10))], np.eye(2).repeat(10, axis=0))
     labels = {key: type(key).__name__ for key in wv.index_to_key}
     assert evaluate(wv, words=labels)["labelled words"].value == 1
+
+
+RAGGED = [[0, 1, 2], [1, 2], [2], [2, 0, 1, 0], [1], [1, 0]] * 3
+
+
+def padded(value, is_left=False):
+    return np.array([[value] * (4 - len(walk)) + walk if is_left else (walk + [value] * 3)[:4] for walk in RAGGED])
+
+
+@pytest.mark.parametrize("is_left", [False, True])
+def test_padding_is_skipped_or_refused_by_name(is_left):
+    assert documents_of(padded(-1, is_left)) == documents_of(np.ma.masked_equal(padded(9, is_left), 9)) == RAGGED
+    with pytest.raises(ValueError, match="9 .*padding"):
+        Glove(padded(9, is_left))
+    assert documents_of(np.ma.array(padded(9, is_left))) == padded(9, is_left).tolist()
+    assert documents_of(signed := np.array([[1, -1, 0], [0, 1, -1]])) == signed.tolist()
+
+
+def test_an_integer_that_is_no_key_has_no_vector():
+    model = Glove([[0, 10, 0, 20, 30, 40]] * 9 + [[3, 10]], vector_size=4)
+    model.save("model")
+    model.wv.save_word2vec_format("items.vec")
+    for wv in model.wv, Glove.load("model").wv, load_vectors("items.vec", integer_keys=True):
+        assert 3 not in wv and wv.index_to_key == model.wv.index_to_key
+        with pytest.raises(KeyError):
+            wv[3]

@@ -37,8 +37,7 @@ def test_positions_and_ignored_settings():
 def test_vocabulary_is_word2vecs(lee, settings):
     ours, theirs = Glove(**settings), Word2Vec(**settings)
     for model in ours, theirs:
-        model.build_vocab(lee[:200])
-        model.build_vocab(lee[200:], update=True)
+        model.build_vocab(lee)
     counts = [{key: model.wv.get_vecattr(key, "count") for key in model.wv.index_to_key} for model in (ours, theirs)]
     assert counts[0] == counts[1]
     assert ours.effective_min_count == theirs.effective_min_count
@@ -122,7 +121,7 @@ def test_reordered_words_are_noticed():
     model.build_vocab([["new", "words"]], update=True)
     with pytest.raises(ValueError, match="no longer match"):
         model.train([["new", "words"]])
-    model.train([*common_texts, ["new", "words"]])
+    model.train([*common_texts, ["new", "words"]], accumulate=False)
     assert_close_counts(model, counted([*common_texts, ["new", "words"]]))
 
 

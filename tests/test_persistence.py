@@ -270,3 +270,10 @@ def test_processes_that_save_to_one_path_and_are_killed(model, topics):
     assert not list(Path().glob(".*"))
     model.save("shared")
     assert sorted(os.listdir()) == ["first", "second", "shared"]
+
+
+def test_saving_again_keeps_a_model_private(lee_model):
+    lee_model.save("model", sep_limit=1000)
+    Path("model").chmod(0o600)
+    lee_model.save("model", sep_limit=1000)
+    assert {path.stat().st_mode & 0o777 for path in Path().glob("model.*")} == {0o600}

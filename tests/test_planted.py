@@ -2,36 +2,12 @@
 
 import numpy as np
 import pytest
+from checks import found
+from generators import planted, sessions
 from gensim.corpora import Dictionary
 from gensim.models import TfidfModel, Word2Vec
 
 from gensim_glove import Glove
-
-
-def planted(words, categories, tokens, length, signal, zipf=0.0, split=0.0, groups=2, seed=7):
-    """Word i is in category i % categories, and in group i % groups.
-
-    A token is from its document's category with chance `signal`, or else from its group with chance `split`.
-    """
-    random, chances = np.random.default_rng(seed), (np.arange(words) + 1.0) ** -zipf
-    shape = tokens // length, length
-    own, ids = np.broadcast_to(random.integers(categories, size=(shape[0], 1)), shape), np.zeros(shape, int)
-    for kinds, chance in (1, 1), (groups, split), (categories, signal):
-        chosen = random.random(shape) < chance
-        for kind in range(kinds):
-            places, among = chosen & (own % kinds == kind), chances[kind::kinds]
-            ids[places] = kind + kinds * random.choice(len(among), places.sum(), p=among / among.sum())
-    return np.arange(words).astype(str).astype(object)[ids].tolist()
-
-
-def found(model, categories):
-    """The share of a word's three nearest neighbours that are of its category."""
-    vectors, kinds = model.wv.get_normed_vectors(), np.array(model.wv.index_to_key, int) % categories
-    asked = np.arange(len(vectors))[:: len(vectors) // 500 + 1]
-    cosines = vectors[asked] @ vectors.T
-    assert np.isfinite(cosines).all()
-    cosines[np.arange(len(asked)), asked] = -9
-    return np.mean(kinds[np.argpartition(-cosines, 3)[:, :3]] == kinds[asked, None])
 
 
 def agreement(one, other):
@@ -83,6 +59,28 @@ def test_faint_categories_are_found_as_well_as_by_cbow_and_the_paper(case):
     corpus = planted(*case)
     peers = [found(peer(corpus, workers=1), case[1]) for peer in (Word2Vec, Glove.paper)]
     assert found(Glove(corpus, workers=1), case[1]) > max(peers) - 0.1
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+@pytest.mark.parametrize(("groups", "number", "repeats"), [(500, 40_000, 3), (200, 16_000, 8), (50, 20_000, 3)])
+def test_items_that_repeat_keep_their_groups(groups, number, repeats, ordered):
+    assert found(Glove(sessions(groups, number, repeats), ordered=ordered, workers=1), groups) > 0.95
+
+
+def test_a_product_of_counts_with_its_heavy_diagonal_gives_the_groups():
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    bags = (vectorizer := CountVectorizer(analyzer=list)).fit_transform(sessions(200, 16_000, 3))
+    assert found(Glove.from_cooccurrence(bags.T @ bags, vectorizer.vocabulary_, workers=1), 200) > 0.95
+
+
+@pytest.mark.parametrize(("name", "value"), [("x_max", 10), ("flattening", 0.2)])
+def test_a_usual_value_means_itself(lee_model, name, value):
+    matrix, keys = lee_model.cooccurrence * 1000, lee_model.wv.index_to_key
+    exact, near, unset = (
+        Glove.from_cooccurrence(matrix, keys, vector_size=16, **{name: each}) for each in (value, value + 1e-6, None)
+    )
+    assert agreement(exact, near) > 0.999 > agreement(exact, unset)
 
 
 def test_overlapping_kmers_are_neighbours():

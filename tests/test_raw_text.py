@@ -4,6 +4,7 @@ import copy
 import pickle
 import re
 import sys
+import unicodedata
 from pathlib import Path
 
 import gensim.utils
@@ -23,9 +24,21 @@ RAW = ["Tea, with MILK!", "", "Milk (2%) with tea."]
 TOKENS = [["tea", "with", "milk"], ["milk", "with", "tea"]]
 
 
+def letters_with_marks(text):
+    def is_mark(character):
+        is_selector = "\ufe00" <= character <= "\ufe0f" or character >= "\U000e0100"
+        return (unicodedata.category(character)[0] == "M" and not is_selector) or character in "\u200c\u200d"
+
+    kept = [" "]
+    for character in text:
+        is_kept = gensim.utils.PAT_ALPHABETIC.match(character) or (kept[-1] != " " and is_mark(character))
+        kept.append(character if is_kept else " ")
+    return "".join(kept).split()
+
+
 def by_python(texts, lowercase, tokenize):
     texts = (text.replace("\ufeff", " ") for text in texts)
-    split = gensim.utils.tokenize if tokenize else str.split
+    split = letters_with_marks if tokenize else str.split
     return list(filter(None, (list(split(text.lower() if lowercase else text)) for text in texts)))
 
 
@@ -83,7 +96,7 @@ def test_token_lists_are_lowered_but_not_split():
     lists, lowered = [["New York", "İ", 7, "new york"], [], ["ΟΔΟΣ"]], [["new york", "i̇", 7, "new york"], [], ["οδος"]]
     assert documents_of(lists, lowercase=True, tokenize=True) == lowered
     found, expected = text_of(iter(lists), lowercase=True), text_of(lowered)
-    assert (found.signature.whole, found.tally.counts()) == (expected.signature.whole, expected.tally.counts())
+    assert (found.signature, found.tally.counts()) == (expected.signature, expected.tally.counts())
     dictionary = Dictionary(TOKENS)
     bags = list(map(dictionary.doc2bow, TOKENS))
     assert_same_counts(counted(bags, dictionary=dictionary, lowercase=True), counted(bags, dictionary=dictionary))
@@ -126,3 +139,16 @@ def test_a_checkpoint_knows_a_function_by_its_tokens(topics):
         Glove(texts, tokenize=lambda text: text.split()[1:], **settings)
     resumed = Glove(texts, tokenize=lambda text: text.split(" "), **settings)
     assert_same_vectors(resumed, Glove(topics, vector_size=4, epochs=2))
+
+
+@pytest.mark.parametrize(
+    "text", ["बिल्ली दूध", "İstanbul İzmir", "cafe\u0301 thé", "می\u200cروم خانه", "שָׁלוֹם עוֹלָם", "𑀅𑀸 a"]
+)
+def test_marks_and_joiners_stay_inside_words(text):
+    assert documents_of([f"{text}! \u0301 ❤\ufe0f 1\u20e3"], lowercase=True, tokenize=True) == [text.lower().split()]
+
+
+@pytest.mark.parametrize("line", ["{}, tea with milk", "我们今天去公园散步然后回家吃饭{}", "{},jam,figs"])
+def test_text_that_was_never_split_is_named_as_the_cause(line):
+    with pytest.raises(ValueError, match="never split"):
+        Glove([[line.format(n)] for n in range(50)])

@@ -1,10 +1,13 @@
 """The memory limit and Dask. Each must leave the result exactly as it is without them."""
 
 import errno
+import functools
 import gc
+import http.server
 import logging
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import tempfile
@@ -25,7 +28,7 @@ from gensim_glove import Counts, Glove
 from gensim_glove._runtime import machine
 from gensim_glove.corpus import blocks, documents, splitting
 from gensim_glove.counting import exchange
-from gensim_glove.settings import ReadingSettings, parse_size
+from gensim_glove.settings import Settings, parse_size
 
 
 @pytest.mark.parametrize(
@@ -218,7 +221,7 @@ def test_one_large_file_is_split(lee, lee_file, lee_model, client, monkeypatch, 
         ("t.jsonl", 4, raw | {"tokenize": lambda text: text.split()}),
         ("t.csv", 1, raw),
     ):
-        assert len(splitting.split_file(str(path), ReadingSettings(**settings))) == parts
+        assert len(splitting.split_file(str(path), Settings(**settings))) == parts
         assert_same_counts(counted(corpus_file=path, client=client, min_count=5, word_order=0, **settings), lee_model)
     assert caplog.text.count("skipped 1 missing") == 3
     assert not exchange._shelves
@@ -241,7 +244,7 @@ def test_tasks_are_as_many_as_shards_plus_stripes(shards, client):
 
     client.cluster.scheduler.add_plugin(Watch())
     counted(corpus_file=shards, client=client, word_order=0)
-    assert 16 < len(keys) <= 4 * len(shards) + 16 + 3
+    assert 16 < len(keys) <= 4 * len(shards) + 16 + 3 + len(client.nthreads())
 
 
 def test_sums_that_vanish_are_counted_again(shards, client, monkeypatch):
@@ -295,3 +298,47 @@ def test_a_worker_counts_a_shard_larger_than_its_memory():
         counts = counted(corpus_file="text.txt", client=client, window=60, symmetric=False, sample=0, word_order=0)
         assert client.nthreads() == workers  # Dask restarts one that nears its limit
     assert 12 * sum(stripe().nnz for stripe in counts.stripes) > limit
+
+
+def test_a_file_that_has_changed_is_not_counted(lee_file, client):
+    model = Glove(vector_size=8, client=client)
+    model.build_vocab(corpus_file=shutil.copy(lee_file, "day.txt"))
+    Path("day.txt").write_text("the next day\n")
+    with pytest.raises(ValueError, match="day.txt has changed"):
+        model.train()
+
+
+def test_a_worker_that_holds_sums_never_looks_idle(shards, client, monkeypatch):
+    collect, busy = exchange.collect, []
+
+    def watching(holders, stripe):
+        tasks = list(client.cluster.scheduler.tasks.values())
+        busy.append({task.processing_on.address for task in tasks if "hold-" in str(task.key) and task.processing_on})
+        return collect(holders, stripe)
+
+    monkeypatch.setattr(exchange, "collect", watching)
+    counted(corpus_file=shards, client=client, word_order=0)
+    assert busy[-1] and not exchange._shelves
+
+
+def test_a_worker_that_restarted_on_its_port_has_its_shards_counted_again(shards, client, monkeypatch):
+    collect, restarts = exchange.collect, [1]
+
+    def restarting(holders, stripe):
+        if restarts and restarts.pop():
+            for worker in client.cluster.workers.values():
+                worker.handlers.pop("gensim_glove_sums", None)
+        return collect(holders, stripe)
+
+    monkeypatch.setattr(exchange, "collect", restarting)
+    assert_same_counts(counted(corpus_file=shards, client=client), counted(corpus_file=shards))
+
+
+def test_a_web_server_that_ignores_ranges_is_read_whole(lee_file, client, monkeypatch):
+    monkeypatch.setattr(splitting, "PART_BYTES", 100_000)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=lee_file.parent)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        found = counted(corpus_file=f"http://127.0.0.1:{server.server_port}/{lee_file.name}", client=client)
+        server.shutdown()
+    assert_same_counts(found, counted(corpus_file=lee_file))

@@ -140,3 +140,10 @@ def test_an_impossible_pair_writes_nothing(small_model, name, message):
     with pytest.raises(ValueError, match=message):
         stanford.save_model(small_model, name, "vocab.txt")
     assert os.listdir() == []
+
+
+def test_the_default_recipe_is_saved_as_it_was_fitted(lee_model):
+    stanford.save_model(lee_model, "vectors.bin", "vocab.txt")
+    loaded = stanford.load_model("vectors.bin", "vocab.txt")
+    for part in "word_vectors", "context_vectors", "word_biases", "context_biases":
+        np.testing.assert_array_equal(getattr(loaded, part), getattr(lee_model, part))

@@ -6,14 +6,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pytest
 from gensim.models import KeyedVectors
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from gensim_glove import Glove
-from gensim_glove.finishing import flattening
 
 RANDOM = np.random.default_rng(0)
 DOCUMENTS = [[f"w{word}" for word in RANDOM.integers(12 + n, size=12)] for n in range(40)]
@@ -21,11 +19,6 @@ GENERAL = KeyedVectors(3)
 GENERAL.add_vectors([f"w{n}" for n in range(0, 52, 2)], RANDOM.normal(size=(26, 3)))
 
 texts = st.builds(lambda start, size: DOCUMENTS[start : start + size], st.integers(0, 38), st.sampled_from([2, 3, 20]))
-
-
-@pytest.fixture(autouse=True)
-def flatten_at_any_size(monkeypatch):
-    monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
 
 
 def outcome(call, model):
@@ -40,7 +33,8 @@ class LifeCycle(RuleBasedStateMachine):
     @initialize(tuned=st.booleans(), tied=st.booleans(), accumulate=st.booleans(), text=texts, trains=st.booleans())
     def start(self, tuned, tied, accumulate, text, trains):
         settings = {"vector_size": 3, "epochs": 1, "min_count": 2, "workers": 1, "tied": tied, "accumulate": accumulate}
-        self.original, self.twin = (Glove(pretrained=GENERAL if tuned else None, **settings) for _ in range(2))
+        settings |= {"pretrained": GENERAL} if tuned else {"flattening": 0.2}
+        self.original, self.twin = Glove(**settings), Glove(**settings)
         self.folder, self.holds_text, self.twin_lost_text = tempfile.TemporaryDirectory(), False, False
         self.build_vocab(text, update=False, keep=False)
         if trains:
@@ -87,19 +81,16 @@ class LifeCycle(RuleBasedStateMachine):
 
     @rule(text=texts, epochs=st.integers(1, 2), accumulate=st.sampled_from([None, None, True, False]))
     def train(self, text, epochs, accumulate):
-        if self.both(lambda model: model.train(text, epochs=epochs, accumulate=accumulate)):
-            self.holds_text = self.twin_lost_text = False
+        self.both(lambda model: model.train(text, epochs=epochs, accumulate=accumulate))
 
     @rule(text=texts)
     def count(self, text):
-        if self.both(lambda model: model.build_cooccurrence(text)):
-            self.holds_text = self.twin_lost_text = False
+        self.both(lambda model: model.build_cooccurrence(text))
 
+    @precondition(lambda self: not self.twin_lost_text)
     @rule()
     def train_without_text(self):
-        if self.twin_lost_text:
-            assert "pass a corpus" in outcome(Glove.train, self.twin)
-        elif self.both(Glove.train):
+        if self.both(Glove.train):
             self.holds_text = False
 
     @precondition(lambda self: len(self.original.wv) > 1)

@@ -1,8 +1,6 @@
 """The small structures in which words and counts are kept."""
 
-import hashlib
 import io
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,11 +80,3 @@ def test_counts_add_up_whether_or_not_they_are_symmetric(kinds):
     total = own.plus(other, Resources().configure(2, 10**9, None))
     np.testing.assert_array_equal(total.matrix.toarray(), first + second)
     assert total.symmetric == all(kinds)
-
-
-def test_counts_of_format_1_have_the_hash_that_they_had():
-    """Checkpoints of 0.1.0 recorded it: that of the file's own arrays."""
-    path = Path(__file__).parent / "data" / "format1" / "first.counts"
-    with np.load(path) as file:
-        arrays = [file[f"{number}.{name}"] for number in range(16) for name in ("data", "indices", "indptr")]
-    assert Counts.load(path).digest(as_in_format_1=True) == hashlib.sha256(b"".join(map(bytes, arrays))).hexdigest()

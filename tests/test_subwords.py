@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from checks import assert_same_vectors, ctrl_c_after
 from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import FastTextKeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors, load_facebook_vectors, save_facebook_model
 
 from gensim_glove import Glove
 
@@ -73,9 +73,33 @@ def test_with_fine_tuning_edits_and_a_checkpoint(model, lee):
     resumed, unbroken = run("run"), run(None)
     np.testing.assert_array_equal(resumed.wv["goverment"], unbroken.wv["goverment"])
     assert_gensim_rebuilds(resumed.wv)
-    assert type(resumed.merged_vectors()) is KeyedVectors
 
 
 def test_buckets_that_cannot_fit_are_refused_at_once():
     with pytest.raises(MemoryError, match="bucket"):
         Glove(subwords=True, memory_limit="500MB")
+
+
+def test_fasttexts_own_format_can_be_written(model):
+    save_facebook_model(model, "model.bin")
+    words = ["government", "goverment"]
+    np.testing.assert_allclose(load_facebook_vectors("model.bin")[words], model.wv[words], atol=1e-4)
+
+
+def test_fasttexts_keywords_and_locks(model, lee):
+    with pytest.warns(UserWarning, match="word_ngrams"):
+        assert Glove(word_ngrams=1).word_ngrams == 1
+    with pytest.warns(UserWarning, match="without subwords=True"):
+        Glove(min_n=2)
+    locked = copy.deepcopy(model)
+    locked.wv.vectors_vocab_lockf, locked.wv.vectors_ngrams_lockf = np.array([0, 1]), np.zeros(1)
+    locked.train(epochs=1)
+    assert (locked.wv.vectors == model.wv.vectors).all(axis=1).tolist()[:4] == [True, False, True, False]
+    np.testing.assert_array_equal(locked.wv["goverment"], model.wv["goverment"])
+
+
+def test_merged_vectors_keep_absent_words_and_guess_new_ones(model, lee):
+    merged = Glove(lee[:3], pretrained=model.wv, **SMALL).merged_vectors()
+    np.testing.assert_array_equal(merged["afghanistan"], model.wv["afghanistan"])
+    assert "afghanistan" in dict(merged.most_similar("afganistan", topn=3))
+    assert_gensim_rebuilds(merged)

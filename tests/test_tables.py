@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
+import pyarrow.dataset
 import pyarrow.parquet as pq
 import pytest
 import readers
-from checks import assert_same_vectors
+from checks import assert_same_vectors, zstd_compress
 from hypothesis import given
 from hypothesis import strategies as st
 from reading import chunks_of, documents_of, text_of
@@ -79,7 +81,7 @@ def test_every_container_gives_the_same_text(lee, container, kind, monkeypatch, 
     settings = container(table) | {"column": "text", "lowercase": True, "tokenize": True}
     text, plain = text_of(**settings), text_of(expected)
     assert list(text.tally.counts().items()) == list(plain.tally.counts().items())
-    assert np.array_equal(text.signature.documents, plain.signature.documents)
+    assert text.signature == plain.signature
     assert len(text.stored_chunks) > 1 and "skipped 2 missing" in caplog.text
 
 
@@ -164,7 +166,7 @@ def test_tables_are_known_by_content_too():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("t.csv", b'n,text\n1,"a\nb"\n2,c,d\n', "line 4: the header has 2 columns, but this row has 3"),
+        ("t.csv", b'n,text\n1,"a\nb"\n2,c,d\n', "line 4: the table has 2 columns, but this row has 3"),
         ("t.csv", b'n,text\n1,a\n2,"b\n3,c\n', "line 3: a cell starts with a quote"),
         ("t.csv", b'n,text\n1,"a\n2,"b" c\n', "line 2: a cell starts with a quote"),
         ("t.csv", b"n,text\n1,a\n2,caf\xe9\n", "line 3: byte 0xe9.*encoding="),
@@ -212,3 +214,138 @@ def test_the_benchmarks_files_hold_one_text(lee):
     readers.write_inputs(Path("corpus.txt"))
     texts = [text_of(corpus_file=name, **settings) for name, settings in readers.FILES.items()]
     assert len({tuple(text.tally.counts().values()) for text in texts}) == 1
+
+
+TEXTS = ['she said "tea", then left', "one\ttab", "two\nlines", "a \\ b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column"),
+    [
+        pytest.param(
+            "t.csv",
+            'id,text\n1,"she said \\"tea\\", then left"\n2,one\ttab\n3,"two\nlines"\n4,a \\ b\n',
+            "text",
+            id="Spark",
+        ),
+        pytest.param(
+            "t.tsv",
+            '"id"\t"text"\n' + "".join(f'"{n}"\t7\t"{text.replace('"', '\\"')}"\n' for n, text in enumerate(TEXTS)),
+            "text",
+            id="R",
+        ),
+        pytest.param(
+            "t.csv", pd.DataFrame({"id": 1, "text": TEXTS}).to_csv(index=False, header=False), 1, id="no header"
+        ),
+        pytest.param(
+            "t.csv",
+            pd.DataFrame({"id": 1, "text": TEXTS}).to_csv(sep=";", header=False),
+            "2",
+            id="no header, by the command",
+        ),
+        pytest.param("t.csv", pd.DataFrame({0: 1, 1: TEXTS}).to_csv(), 1, id="numbers for names"),
+        pytest.param(
+            "t.csv",
+            "text,id\n" + pd.DataFrame({"text": TEXTS, "id": 1, "": ""}).to_csv(index=False, header=False),
+            "text",
+            id="a comma ends each row",
+        ),
+    ],
+)
+def test_tables_as_programs_write_them(name, content, column):
+    Path(name).write_text(content, newline="")
+    assert documents_of(corpus_file=name, column=column) == [text.split() for text in TEXTS]
+
+
+@pytest.mark.parametrize("block", [200, 10**6])
+@pytest.mark.parametrize("closing", [11, 900, None])
+def test_stray_quotes_swallow_no_rows(closing, block, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
+    titles = ['"Heroes' if n == 10 else 'Single 12"' if n == closing else "title" for n in range(1000)]
+    Path("t.tsv").write_text("title\ttext\n" + "".join(f"{title}\ttea\n" for title in titles))
+    assert documents_of(corpus_file="t.tsv", column="text") == [["tea"]] * 1000
+    if closing != 11:
+        Path("t.csv").write_text(Path("t.tsv").read_text().replace("\t", ","))
+        with pytest.raises(ValueError, match="line 12: .*quote"):
+            documents_of(corpus_file="t.csv", column="text")
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_read"),
+    [
+        ("('a', 'b')", True),
+        ("{'a', 'b'}", True),
+        ("[np.str_('a'), np.str_('b')]", False),
+        ("array(['a', 'b'], dtype='<U1')", False),
+        ("frozenset({'a', 'b'})", False),
+        ('c("a", "b")', False),
+    ],
+)
+def test_written_collections_are_never_split_as_prose(cell, is_read):
+    pd.DataFrame({"text": [cell] * 3}).to_csv("t.csv")
+    if is_read:
+        assert list(map(sorted, documents_of(corpus_file="t.csv", column="text", ordered=False))) == [["a", "b"]] * 3
+    else:
+        with pytest.raises(ValueError, match="Parquet"):
+            documents_of(corpus_file="t.csv", column="text", ordered=False)
+
+
+def test_prose_in_brackets_stays_prose():
+    cells = ["[deleted]", "(2019)", "[1] see above", "{sic}"]
+    assert documents_of({"text": cells}, column="text") == [cell.split() for cell in cells]
+
+
+LISTS = [["a", None, "b"], ["b", "c"]]
+
+
+def as_dataset():
+    pq.write_table(pa.table({"text": LISTS}), "t.parquet")
+    return pyarrow.dataset.dataset("t.parquet")
+
+
+@pytest.mark.parametrize(
+    ("make", "settings"),
+    [
+        (lambda: pd.read_csv(io.StringIO("text\na b\nb c\n"), chunksize=1), {"column": "text", "tokenize": True}),
+        (lambda: pa.table({"text": LISTS}).to_batches(1), {"column": "text"}),
+        (lambda: pd.DataFrame({"text": [["a", np.nan, "b"], ["b", "c", pd.NA]]}), {"column": "text"}),
+        (lambda: pd.Series([["a", np.nan, "b"], ["b", "c"]]), {}),
+        (lambda: pa.table({"text": LISTS})["text"], {}),
+        (lambda: pa.array(LISTS, pa.list_view(pa.string_view())), {}),
+        (lambda: pl.Series(LISTS), {}),
+        (lambda: pl.Series(LISTS, dtype=pl.List(pl.Categorical)), {}),
+        (lambda: pl.DataFrame({"text": LISTS}), {"column": "text"}),
+        (lambda: pl.LazyFrame({"text": LISTS}), {"column": "text"}),
+        (as_dataset, {"column": "text"}),
+        (lambda: [["A, b.", ""], ["b - c!"]], {"lowercase": True, "tokenize": True}),
+        (lambda: pa.table({"text": [["A, b."], ["b - c!"]]}), {"column": "text", "lowercase": True, "tokenize": True}),
+    ],
+)
+def test_columns_and_tables_in_their_many_forms(make, settings):
+    assert documents_of(make(), **settings) == [["a", "b"], ["b", "c"]]
+
+
+@pytest.mark.parametrize("is_gzipped", [False, True])
+def test_parquet_named_for_either_compression(is_gzipped):
+    pq.write_table(pa.table({"text": ["a b"]}), path := Path("t.parquet.gz"), compression="gzip")
+    path.write_bytes(gzip.compress(path.read_bytes()) if is_gzipped else path.read_bytes())
+    assert documents_of(corpus_file=path, column="text") == [["a", "b"]]
+
+
+def test_damage_that_a_format_can_detect_is_named():
+    options = {"compression": None, "write_page_checksum": True, "write_statistics": False}
+    pq.write_table(pa.table({"text": ["some words"]}), "t.parquet", **options)
+    Path("t.parquet").write_bytes(Path("t.parquet").read_bytes().replace(b"words", b"wards"))
+    Path("t.csv.zst").write_bytes(zstd_compress(b"text\n" + b"a b\n" * 99)[:5] + b"\xff" * 40)
+    for name in "t.parquet", "t.csv.zst":
+        with pytest.raises(ValueError, match=f"{name} is cut short"):
+            Glove(corpus_file=name, column="text")
+
+
+def test_the_advice_for_a_file_of_baskets_works():
+    Path("till.csv").write_text("oat milk,jam,\njam,figs,tea\n")
+    with pytest.raises(ValueError, match="basket") as error:
+        Glove(corpus_file="till.csv", ordered=False)
+    with open("till.csv") as file:
+        baskets = eval(str(error.value).rpartition(": ")[2], {"csv": csv, "file": file})
+    assert baskets == [["oat milk", "jam"], ["jam", "figs", "tea"]]

@@ -22,10 +22,10 @@ from gensim_glove.corpus import reader, splitting
 from gensim_glove.corpus.files import Part
 from gensim_glove.corpus.side_by_side import side_by_side
 from gensim_glove.counting import index
-from gensim_glove.finishing import flattening, products
-from gensim_glove.finishing.letters import END, START, letters_of
-from gensim_glove.settings import WeightSettings
-from gensim_glove.weights import Weights
+from gensim_glove.parameters import Parameters
+from gensim_glove.postprocessing import flattening, products
+from gensim_glove.postprocessing.letters import END, START, letters_of
+from gensim_glove.settings import Settings
 
 ROOMY = {"memory_limit": "100GB"}  # so that memory does not cap the threads
 
@@ -33,10 +33,10 @@ ROOMY = {"memory_limit": "100GB"}  # so that memory does not cap the threads
 def test_64_threads_give_the_vectors_of_one(monkeypatch):
     monkeypatch.setattr(splitting, "_LEAST_BLOCK_BYTES", 1)
     monkeypatch.setattr(index, "_LEAST_SHARE", 1)
-    monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
+    monkeypatch.setattr(flattening, "_LEAST_CELLS", 0)
     settings = {"corpus_file": datapath("head500.noblanks.cor"), "min_count": 1, "vector_size": 16, "epochs": 2}
     one, many = (Glove(workers=workers, backend="cpu", **settings, **ROOMY) for workers in (1, 64))
-    assert len(one.wv) > 20_000 and len(one._projection.extra) == len(one.wv)
+    assert len(one.wv) > 20_000 and len(one._embeddings.projection.extra) == len(one.wv)
     assert_same_counts(one, many)
     assert_same_vectors(one, many)
 
@@ -101,7 +101,7 @@ def test_an_error_stops_the_reading_of_other_shards():
 
 
 def test_starting_vectors_are_one_stream_of_random_numbers():
-    weights = Weights.empty(33, tied=False).grown(20_001, WeightSettings(seed=7), threads=3)
+    weights = Parameters.empty(33, tied=False).grown(20_001, Settings(seed=7), threads=3)
     expected = (np.random.default_rng([7, 0]).random((2, 20_001, 33), np.float32) - 0.5) / 33
     np.testing.assert_array_equal(weights.vectors, expected)
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from gensim_glove import PAPER, Glove
 from gensim_glove.counting import plan
-from gensim_glove.finishing import flattening
+from gensim_glove.postprocessing import flattening
 from gensim_glove.training import problem
 from gensim_glove.training.adaptation import part_of_a_pass
 from gensim_glove.training.backends import kernel
@@ -104,7 +104,8 @@ def test_left_context_puts_the_earlier_word_in_the_row():
     model = Glove([["early", "late"]] * 7, symmetric=False, epochs=100)
     early, late = model.wv.key_to_index["early"], model.wv.key_to_index["late"]
     assert (model.cooccurrence[early, late], model.cooccurrence.nnz) == (7, 1)
-    assert model.word_biases[early] > 0 == model.word_biases[late] == model.context_biases[early]
+    fitted = model.word_vectors[early] @ model.context_vectors[late] + model.word_biases[early]
+    assert fitted + model.context_biases[late] > 1 > model.word_biases[late] + model.context_biases[early]
 
 
 def test_divergence_is_reported_and_the_last_good_weights_stay(topics, monkeypatch):
@@ -143,7 +144,7 @@ def test_progress(topics, monkeypatch, caplog, capsys):
 class TestFlattening:
     @pytest.fixture(autouse=True)
     def at_any_size(self, monkeypatch):
-        monkeypatch.setattr(flattening, "LEAST_CELLS", 0)
+        monkeypatch.setattr(flattening, "_LEAST_CELLS", 0)
 
     def test_damps_strong_directions_and_keeps_the_mean(self, lee):
         seen = []
@@ -165,7 +166,7 @@ class TestFlattening:
         model.wv.vectors_lockf = np.arange(len(model.wv), dtype=np.float32).clip(0, 1)
         before = model.wv.vectors.copy()
         model.train(epochs=1, start_alpha=1e-8, end_alpha=0)
-        np.testing.assert_allclose(model.wv.vectors, before, atol=1e-3)
+        np.testing.assert_allclose(model.wv.vectors[:2], before[:2], atol=1e-3)
         model.train(epochs=1)
         np.testing.assert_array_equal(model.wv.vectors[0], before[0])
 

@@ -4,17 +4,22 @@ import random
 
 import numpy as np
 import pytest
-from checks import assert_close_counts, assert_same_counts, assert_same_vectors, callback, cell, counted, purity
+from checks import (
+    assert_close_counts,
+    assert_same_counts,
+    assert_same_vectors,
+    callback,
+    cell,
+    counted,
+    ctrl_c_after,
+    found,
+    purity,
+)
+from generators import planted, shards
 from hypothesis import given
 from hypothesis import strategies as st
-from test_planted import found, planted
 
 from gensim_glove import Counts, Glove
-from gensim_glove.corpus import documents, ledger, signature
-
-
-def shards(corpus, number):
-    return [corpus[len(corpus) * n // number : len(corpus) * (n + 1) // number] for n in range(number)]
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +30,7 @@ def faint():
 
 
 @pytest.mark.parametrize("update", [False, True])
-@pytest.mark.parametrize(("number", "sweeps", "epochs"), [(10, 1, 10), (10, 3, 1), (40, 1, 1)])
+@pytest.mark.parametrize(("number", "sweeps", "epochs"), [(10, 1, 10), (10, 5, 1), (40, 1, 10)])
 def test_a_loop_over_shards_ends_near_one_call(faint, number, sweeps, epochs, update):
     (corpus, one_call), model = faint, Glove(vector_size=32)
     if not update:
@@ -56,43 +61,142 @@ def test_counts_accumulate(lee, how):
     assert_close_counts(model, counted(lee[:60], sample=0))
 
 
-@given(st.lists(st.lists(st.integers(0, 11), min_size=1, max_size=6, unique=True), max_size=4), st.integers(50, 900))
-def test_documents_that_come_again_are_counted_once(topics, batches, chunk_tokens):
-    texts = [[f"{word}-{n % 3}" for word in topics[n] * 2] for n in range(12)]
-    model = Glove(texts[:2], min_count=1, vector_size=2, epochs=1, adaptive=False)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(documents, "CHUNK_TOKENS", chunk_tokens)
-        for batch in batches:
-            model.build_vocab([texts[n] for n in batch], update=True)
-            model.train([texts[n] for n in batch])
-    assert_close_counts(model, counted([texts[n] for n in {0, 1}.union(*batches)]))
-
-
-def test_the_same_text_is_known_however_it_is_read(lee, lee_file):
+def test_a_long_batch_that_repeats_exactly_is_another_epoch(lee, lee_file, caplog):
     model = Glove(lee, vector_size=8, epochs=1)
     model.counts.save("counts")
     for each in model, Glove.from_cooccurrence(Counts.load("counts"), vector_size=8, epochs=1):
-        before = each.cooccurrence
-        each.train(corpus_file=lee_file)
-        each.train(random.Random(0).sample(lee, 40))
-        assert (each.cooccurrence != before).nnz == 0
+        before, vectors = each.cooccurrence, each.wv.vectors
+        with caplog.at_level("INFO"):
+            each.train(corpus_file=lee_file)
+        assert (each.cooccurrence != before).nnz == 0 and (each.wv.vectors != vectors).any(axis=1).all()
+    assert caplog.text.count("another epoch") == 2
 
 
-def test_a_text_of_very_many_documents_is_known_as_a_whole(topics, monkeypatch):
-    for module in signature, ledger:
-        monkeypatch.setattr(module, "MAX_DOCUMENTS", 100)
-    model = Glove(topics[:300], vector_size=8, epochs=1)
-    for part in topics[300:], topics[299::-1], topics[300:]:
-        model.train(part)
-    assert_close_counts(model, counted(topics))
+@given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from([1, 4, 6]), st.booleans()), max_size=5))
+def test_all_other_text_counts(topics, batches):
+    model, texts, long_ones = Glove(topics[-2:], min_count=1, vector_size=2, epochs=1), topics[-2:], []
+    for start, size, is_reversed in batches:
+        batch = topics[start : start + size][:: -1 if is_reversed else 1]
+        model.build_vocab(batch, update=True)
+        model.train(batch)
+        texts = texts + batch * (batch not in long_ones)
+        long_ones += [batch] * (size == 6)
+    assert_close_counts(model, expected := counted(texts))
+    assert model.counts.words == expected.words
 
 
-def test_short_documents_that_recur_by_chance_all_count():
-    baskets = np.random.default_rng(0).integers(10, size=(2000, 2)).astype(str).tolist()
-    model = Glove(baskets[:500], vector_size=2, epochs=1, sample=0)
-    for shard in shards(baskets, 4) * 2:
-        model.train(shard)
-    assert_close_counts(model, counted(baskets, sample=0))
+def test_fresh_baskets_all_count():
+    days = np.random.default_rng(0).integers(10, size=(5, 2000, 2))
+    model = Glove(days[0], vector_size=2, epochs=1, sample=0)
+    for day in days[1:]:
+        model.train(day)
+    assert_close_counts(model, counted(np.concatenate(days), sample=0))
+
+
+def test_a_loop_that_shuffles_its_text_is_as_good(faint):
+    (corpus, one_call), model = faint, Glove(vector_size=32)
+    model.build_vocab(corpus)
+    for sweep in range(20):
+        model.train(random.Random(sweep).sample(corpus, len(corpus)), epochs=1)
+    assert found(model, 25) > one_call - 0.04
+
+
+def test_a_word_joins_once_all_batches_together_have_enough_of_it(lee):
+    model = Glove(lee[:5], vector_size=8, epochs=1)
+    for batch in shards(lee[:100], 20)[1:] * 2:
+        model.build_vocab(batch, update=True)
+        model.train(batch)
+    assert model.counts.words == counted(lee[:100], min_count=5).words
+    assert np.linalg.norm(model.wv.vectors, axis=1).min() > 0.3  # a random vector is ten times shorter
+
+
+def test_the_smallest_batch_moves_its_words_and_has_losses_of_its_own(lee):
+    model, words = Glove(lee[:280], vector_size=16), ["police", "said", "the", "government", "fire"]
+    model.train(lee[280:282])
+    before, epochs = model.wv.vectors.copy(), len(model.losses)
+    assert model.train([words], epochs=30)[0] > 0
+    assert (model.wv[words] != before[[model.wv.key_to_index[word] for word in words]]).any(axis=1).all()
+    assert len(set(model.losses[epochs:])) == 30
+
+
+@pytest.mark.parametrize("first", ["interrupted", "counted"])
+@pytest.mark.parametrize("then", ["the same", "other text", "nothing"])
+def test_words_whose_update_did_not_finish_are_trained_by_the_next_call(topics, first, then):
+    model, more = Glove(topics, vector_size=16), [["new", *text[:5]] for text in topics[:120:6]]
+    model.train(topics[:6])
+    model.build_vocab(more, update=True)
+    if first == "counted":
+        model.build_cooccurrence()
+    else:
+        with pytest.raises(KeyboardInterrupt):
+            model.train(more, callbacks=[ctrl_c_after(len(model.losses))])
+    model.train({"the same": more, "other text": topics[7:9], "nothing": None}[then])
+    assert model.wv.most_similar("new", topn=1)[0][0].startswith("t0")
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_text_that_build_vocab_read_is_trained_or_asked_for(topics, is_saved):
+    model, first = Glove(topics[:300], vector_size=8, epochs=1), [["new", *text] for text in topics[300:310]]
+    for batch in first, topics[310:]:
+        model.build_vocab(batch, update=True)
+    if is_saved:
+        model.save("model")
+        model = Glove.load("model")
+    model.train(topics[310:])
+    if is_saved:
+        with pytest.raises(RuntimeError, match="pass a corpus"):
+            model.train()
+    model.train(first if is_saved else None)
+    assert_close_counts(model, counted(topics[:300] + first + topics[310:]))
+
+
+def test_the_text_of_the_vocabulary_is_not_added_to_another_corpus(topics):
+    model = Glove(vector_size=8, epochs=1)
+    model.build_vocab(topics)
+    model.train(topics[:100])
+    model.train()
+    assert model.counts.origin.tokens == 100 * 20
+
+
+@pytest.mark.parametrize("unit", [1, 1e-7, 1e6])
+def test_text_is_added_only_to_a_matrix_in_its_own_unit(topics, unit):
+    counts = counted(topics[:300])
+    model = Glove.from_cooccurrence(counts.matrix * unit, list(counts.words), vector_size=8, epochs=1)
+    if unit == 1:
+        model.train(topics[300:])
+        assert_close_counts(model, counted(topics))
+    else:
+        with pytest.raises(ValueError, match="cannot be added"):
+            model.train(topics[300:])
+
+
+def test_saved_counts_remember_how_text_was_split():
+    counted(["Tea, with MILK!"], lowercase=True, tokenize=True).save("counts")
+    model = Glove.from_cooccurrence("counts", vector_size=2)
+    model.build_vocab(["Milk; TEA?"], update=True)
+    assert set(model.wv.index_to_key) == {"tea", "with", "milk"}
+    counted(["a-b"], tokenize=lambda text: text.split("-")).save("counts")
+    with pytest.raises(RuntimeError, match="set model.tokenize"):
+        Glove.from_cooccurrence("counts", vector_size=2).train(["b-a"])
+
+
+def test_an_argument_does_what_its_setting_does(lee):
+    first, second = Glove(vector_size=8, epochs=2), Glove(vector_size=8, epochs=2, sample=0)
+    first.build_vocab(lee[:200], sample=0)
+    second.build_vocab(lee[:200])
+    first.train(), second.train()
+    second.accumulate = False
+    first.train(lee[200:], accumulate=False), second.train(lee[200:])
+    assert_same_vectors(first, second)
+
+
+def test_a_callback_may_reset_the_running_loss(topics):
+    def take_loss(model):
+        seen.append(model.get_latest_training_loss())
+        model.running_training_loss = 0.0
+
+    seen = []
+    assert Glove(topics, vector_size=8, epochs=3, callbacks=[callback(on_epoch_end=take_loss)]).losses == seen
 
 
 def test_documents_of_one_length_that_end_alike_are_not_taken_for_each_other():
@@ -107,7 +211,8 @@ def test_documents_of_one_length_that_end_alike_are_not_taken_for_each_other():
 
 
 def test_old_text_is_counted_for_new_words_only(lee):
-    model = Glove(lee[:40], vector_size=8, epochs=1, window=1, sample=0)
+    model = Glove(lee[20:40], vector_size=8, epochs=1, window=1, sample=0)
+    model.train(lee[:20])
     known, before = len(model.wv), model.cooccurrence
     model.build_vocab(lee[:20], update=True, min_count=1)
     model.train(lee[:20])
@@ -125,8 +230,6 @@ def test_a_word_that_joins_late_keeps_its_earlier_occurrences(topics):
         model = Glove.load("model")
         model.build_vocab(part, update=True)
         model.train(part)
-    model.train(parts[0])
-    model.train()
     assert_close_counts(model, counted(sum(parts, topics[:300]), window=1))
 
 

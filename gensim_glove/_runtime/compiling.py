@@ -1,14 +1,17 @@
 """How this package compiles with Numba."""
 
+import contextlib
 import functools
 import hashlib
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 logger = logging.getLogger(__name__)
 
@@ -20,11 +23,9 @@ def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use, keep the result on disk if possible, and let other threads run during a call."""
     # Numba files its cache under this name, and by itself would miss a change in any other source file.
     function.__qualname__ += f"_{_source_version()}"
-    compile_ = functools.partial(numba.njit, function, nogil=True, error_model="numpy")
-    try:
-        return compile_(cache=True)
-    except RuntimeError:  # neither the installation nor the home folder can be written to
-        return compile_(cache=False)
+    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher._cache = _Caches(function)
+    return dispatcher
 
 
 def inlined(function: Callable[..., Any]) -> Any:
@@ -35,6 +36,41 @@ def inlined(function: Callable[..., Any]) -> Any:
 def reordered(function: Callable[..., Any]) -> Any:
     """A part of a compiled function whose sums may be taken in any order, and so in SIMD registers."""
     return numba.njit(function, fastmath={"reassoc", "contract"}, **_NOT_CALLED_FROM_PYTHON)
+
+
+class _Caches(caching.NullCache):
+    """Numba's own cache reads only where it can write, and fails on a full disk or a damaged file.
+
+    This one reads from each of Numba's places, and writes to the first that works. Any failure costs only a compile.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for cache in self._places:
+            try:
+                if found := cache.load_overload(signature, context):
+                    return found
+            except Exception:  # unpickling can raise anything
+                with contextlib.suppress(OSError):
+                    cache.flush()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        for cache in self._places:
+            with contextlib.suppress(Exception):
+                return cache.save_overload(signature, result)
+
+    @functools.cached_property
+    def _places(self) -> list[Any]:
+        def cache_at(locator: Any) -> Any:
+            unchecked = SimpleNamespace(from_function=locator)
+            implementation = type("", (caching.CompileResultCacheImpl,), {"_locator_classes": [unchecked]})
+            return type("", (caching.FunctionCache,), {"_impl_class": implementation})(self._function)
+
+        chosen = [caching.UserProvidedCacheLocator] if os.environ.get("NUMBA_CACHE_DIR") else []
+        return list(map(cache_at, [*chosen, caching.InTreeCacheLocator, caching.UserWideCacheLocator]))
 
 
 @functools.cache

@@ -89,7 +89,7 @@ def drafting(path: PathLike) -> Iterator[Path]:
         if _is_abandoned(folder, owner):
             shutil.rmtree(folder, ignore_errors=True)
     folder = target.with_name(f"{target.name}.partial-{secrets.token_hex(4)}-{os.getpid()}-{_MACHINE}")
-    folder.mkdir()
+    folder.mkdir(mode=0o700)
     try:
         yield folder / Path(path).name
     finally:

@@ -28,6 +28,18 @@ def for_blocks[Result](
     return list(map_in_order(function, blocks(rows, size), threads_for(rows, threads, size)))
 
 
+def by_rows(function: Callable[..., np.ndarray], *arrays: np.ndarray, threads: int) -> np.ndarray:
+    """`function(*arrays)`, for a function that treats each row by itself."""
+    example = function(*(array[:0] for array in arrays))
+    result = np.empty((len(arrays[0]), *example.shape[1:]), example.dtype)
+
+    def fill(block: slice) -> None:
+        result[block] = function(*(array[block] for array in arrays))
+
+    for_blocks(fill, len(result), threads)
+    return result
+
+
 def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Row by row."""
     return np.asarray(np.einsum("ij,ij->i", first, second))
@@ -42,6 +54,11 @@ def row_dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     return total
 
 
+def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Row by row; 0 where either is zero."""
+    return np.asarray(dots(first, second) / np.sqrt(dots(first, first) * dots(second, second) + 1e-30))
+
+
 def is_significant(terms: np.ndarray) -> bool:
     """Whether their sum is far above what terms of these sizes with random signs would give."""
     return bool(terms.sum() > _SIGNIFICANT * np.sqrt(np.square(terms).sum()))
@@ -52,17 +69,11 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(dots(vectors, vectors)))
 
 
-def normalise(vectors: np.ndarray) -> None:
-    """Give each row length 1, in place, unless it is zero."""
-    sizes = lengths(vectors)[:, None]
-    vectors /= np.where(sizes > 0, sizes, 1)
-
-
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """A float32 copy whose rows have length 1, unless they are zero."""
-    copy = np.array(vectors, np.float32)
-    normalise(copy)
-    return copy
+    vectors = np.asarray(vectors, np.float32)
+    sizes = lengths(vectors)[:, None]
+    return np.asarray(vectors / np.where(sizes > 0, sizes, 1))
 
 
 def gram(

@@ -23,10 +23,10 @@ from ..model import Glove
 from ..settings import FOLDER_SETTINGS
 from .gpu import check_gpu
 
-Settings = dict[str, Any]
+type Keywords = dict[str, Any]
 
 
-def train(options: Namespace, settings: Settings) -> None:
+def train(options: Namespace, settings: Keywords) -> None:
     """Train, write the result, and print neighbours."""
     _check_train_flags(options)
     output = _model_output(options, settings)
@@ -52,7 +52,7 @@ def train(options: Namespace, settings: Settings) -> None:
     _print_neighbours(model.wv)
 
 
-def count(options: Namespace, settings: Settings) -> None:
+def count(options: Namespace, settings: Keywords) -> None:
     """Count a corpus into our format or Stanford's."""
     output = CountsOutput(options.output, options.vocab)
     _protect_inputs(output.replaced_files(), [], options, settings)
@@ -62,7 +62,7 @@ def count(options: Namespace, settings: Settings) -> None:
     output.write(counts)
 
 
-def similar(options: Namespace, settings: Settings) -> None:
+def similar(options: Namespace, settings: Keywords) -> None:
     """Print neighbours and their cosines."""
     if options.topn < 1:
         raise ValueError(f"--topn must be at least 1, got {options.topn}")
@@ -75,7 +75,7 @@ def similar(options: Namespace, settings: Settings) -> None:
         print(f"{word}\t{cosine:.4f}")
 
 
-def compare(options: Namespace, settings: Settings) -> None:
+def compare(options: Namespace, settings: Keywords) -> None:
     """Print the comparison, and save it if asked."""
     if options.output is not None:
         check_table_path(options.output)
@@ -102,7 +102,7 @@ def compare(options: Namespace, settings: Settings) -> None:
     print(table)
 
 
-COMMANDS: dict[str, Callable[[Namespace, Settings], None]] = {
+COMMANDS: dict[str, Callable[[Namespace, Keywords], None]] = {
     "train": train,
     "count": count,
     "similar": similar,
@@ -124,7 +124,7 @@ def _check_train_flags(options: Namespace) -> None:
         raise ValueError("--vocab is read with --counts or written with --format stanford; add one, or leave it out")
 
 
-def _model_output(options: Namespace, settings: Settings) -> ModelOutput | None:
+def _model_output(options: Namespace, settings: Keywords) -> ModelOutput | None:
     if options.output is None:
         return None
     vocab_is_input = options.counts is not None
@@ -134,7 +134,7 @@ def _model_output(options: Namespace, settings: Settings) -> ModelOutput | None:
     return output
 
 
-def _protect_inputs(outputs: Sequence[PathLike], inputs: Sequence[str], options: Namespace, settings: Settings) -> None:
+def _protect_inputs(outputs: Sequence[PathLike], inputs: Sequence[str], options: Namespace, settings: Keywords) -> None:
     """Refuse outputs that would replace the corpus, one of `inputs` or its side files, or a folder of the run's."""
     files: list[Any] = [*list_files(_corpus_sources(options)), *inputs]
     for path in inputs:

@@ -1,6 +1,7 @@
 """The check-gpu command."""
 
 import contextlib
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -24,12 +25,14 @@ def check_gpu(options: Namespace, chosen: dict[str, Any]) -> None:
 
     device = devices.proven_device(options.device)
     if not devices.is_gpu(device) and "CPU" not in options.device.upper():
+        if sys.platform != "linux":
+            raise RuntimeError("TensorFlow uses NVIDIA GPUs on Linux only; on Windows, install it under WSL 2")
         raise RuntimeError(
             f"TensorFlow cannot use {options.device or 'a GPU'}; check that nvidia-smi lists it and that "
             "CUDA_VISIBLE_DEVICES does not hide it, and install the gpu extra: pip install '.[gpu]'"
         )
     print(f"device: {devices.describe(device)}", flush=True)
-    rehearsal, threads = rehearsal_on(options.corpus, chosen), Settings.of(chosen).machine.threads
+    rehearsal, threads = rehearsal_on(options.corpus, chosen), Settings.of(chosen).threads
     arguments = rehearsal.cells, rehearsal.vector_size, threads
     with contextlib.closing(TensorFlowBackend(*arguments, device)) as graph:
         if not (error := rehearsal.error_of(graph)) <= TOLERANCE:

@@ -8,9 +8,8 @@ from typing import Any, NoReturn
 from .. import __version__
 from .._runtime.files import expand
 from ..formats.names import FORMAT_BY_EXTENSION, FORMATS
-from ..settings import COUNTING, FOLDER_SETTINGS, PAPER, SETTINGS
+from ..settings import COUNTING, FOLDER_SETTINGS, PAPER, READING, SETTINGS
 
-_READING = ("encoding", "column", "lowercase", "tokenize")
 _SETTINGS_OF = {
     "train": tuple(SETTINGS),
     "count": (
@@ -19,13 +18,13 @@ _SETTINGS_OF = {
         "word_order",
         "seed",
         "workers",
-        *_READING,
+        *READING,
         "memory_limit",
         "scratch_dir",
         "sorted_vocab",
     ),
     "similar": (),
-    "compare": ("vector_size", "min_count", "workers", "seed", *_READING, "ordered"),
+    "compare": ("vector_size", "min_count", "workers", "seed", *READING, "ordered"),
     "check-gpu": ("vector_size", "min_count", "workers"),
 }
 

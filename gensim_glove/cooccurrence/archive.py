@@ -17,7 +17,7 @@ import numpy as np
 from .._runtime.files import PathLike, expand
 from .._runtime.shared_file import Cursor, SharedFile
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _HEADER = "counts.json"
 # All that zipfile, json and NumPy raise for bytes that are not what they should be.

@@ -13,7 +13,7 @@ from .._runtime.spilling import SpillStore
 _JUMP = 2**16 - 1  # stands for a step that is negative or too long
 _RARE = 251  # stands for a value that is not in the palette; as a prime, it also spreads the others over it
 _SAMPLE = 2**13  # cells that choose the palette
-_WORTH_THE_TIME = 2**17  # cells
+_WORTH_THE_TIME = 2**19  # cells
 
 _TYPES = np.float32, np.uint8, np.float32, np.uint16, np.int32
 

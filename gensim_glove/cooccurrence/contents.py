@@ -8,19 +8,16 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from .._runtime.spilling import Held
-from ..corpus.ledger import Ledger
 from ..corpus.tokens import Token
-from ..settings import COUNTING, CountingSettings, Settings
+from ..settings import COUNTING, AbsentTokenizer, Settings
 from ..vocabulary import checked_keys, keep_chances
 from .archive import Archive, write_archive
+from .bigrams import bigram_shape
 from .compact import Compact
-from .neighbours import neighbour_shape
+from .oov import OovPairs, Piece
 from .origin import Origin
 from .stripes import Stripe, check_stripe_count, checked_stripe, stripe_shape
 from .triangle import lower
-from .waiting import Batch, Waiting
-
-_LEDGER_ARRAYS = ("documents", "words_then", "frequencies")
 
 
 class Contents(NamedTuple):
@@ -31,7 +28,7 @@ class Contents(NamedTuple):
     symmetric: bool
     origin: Origin
     contexts: Sequence[Token] | None
-    neighbours: Sequence[Stripe] | None = None
+    bigrams: Sequence[Stripe] | None = None
 
 
 def write_contents(file: IO[bytes], contents: Contents) -> None:
@@ -39,26 +36,27 @@ def write_contents(file: IO[bytes], contents: Contents) -> None:
     origin = contents.origin
     header = {
         "stripes": len(contents.stripes),
-        "neighbour_stripes": len(contents.neighbours or ()),
+        "neighbour_stripes": len(contents.bigrams or ()),
         "words": list(contents.words),  # not as the keys of an object, which JSON would turn into strings
         "occurrences": list(contents.words.values()),
         "contexts": contents.contexts,
         "symmetric": contents.symmetric,
         "settings": origin.settings,
+        "splitting": {key: AbsentTokenizer.of(on).name if callable(on) else on for key, on in origin.splitting.items()},
         "tokens": [origin.counted_tokens, origin.tokens],
         "raw": origin.is_raw,
-        "texts": list(origin.ledger.texts.items()),
-        "waiting": {"batches": len(origin.waiting.batches), "words_then": origin.waiting.words_then},
+        "texts": list(origin.batches.items()),
+        "waiting": {"batches": len(origin.oov.pieces), "words_then": origin.oov.words_then},
     }
 
     def arrays() -> Iterator[tuple[str, np.ndarray]]:
-        for prefix, stripes in ("", contents.stripes), ("neighbours.", contents.neighbours or ()):
+        for prefix, stripes in ("", contents.stripes), ("neighbours.", contents.bigrams or ()):
             for number, stripe in enumerate(read() for read in stripes):
                 compact = Compact.of(stripe)._asdict()
                 yield from ((f"{prefix}{number}.{name}", array) for name, array in compact.items())
-        yield from ((name, getattr(origin.ledger, name)) for name in _LEDGER_ARRAYS)
-        for number, batch in enumerate(read() for read in origin.waiting.batches):
-            yield from ((f"waiting.{number}.{name}", array) for name, array in batch._asdict().items())
+        yield "frequencies", origin.frequencies
+        for number, piece in enumerate(read() for read in origin.oov.pieces):
+            yield from ((f"waiting.{number}.{name}", array) for name, array in piece._asdict().items())
 
     write_archive(file, header, arrays())
 
@@ -77,8 +75,8 @@ def read_contents(archive: Archive, at_once: bool) -> Contents:
         check_stripe_count(count)
         return pieces(read, count)
 
-    def read_batch(number: int) -> Batch:
-        return Batch(*archive.arrays(*(f"waiting.{number}.{name}" for name in Batch._fields))).checked(shape[0])
+    def read_oov(number: int) -> Piece:
+        return Piece(*archive.arrays(*(f"waiting.{number}.{name}" for name in Piece._fields))).checked(shape[0])
 
     def pieces[T](read: Callable[[int], T], count: int) -> tuple[Callable[[], T], ...]:
         if count > archive.members:
@@ -88,17 +86,41 @@ def read_contents(archive: Archive, at_once: bool) -> Contents:
         return tuple(functools.partial(archive.reporting_damage()(read), number) for number in range(count))
 
     with archive.reporting_damage():
-        header = _from_format_1(archive.header) if archive.header["format"] == 1 else archive.header
+        if archive.header["format"] == 1:
+            header = _from_format_1(archive.header)
+        else:
+            header = {"splitting": {}} | archive.header | {"frequencies": archive.arrays("frequencies")[0]}
         shape = len(header["words"]), len(header["contexts"] or header["words"])
-        ledger, waiting = Ledger(), Waiting()
-        if header["format"] > 1:
-            texts = {int(text): int(np.int32(words)) for text, words in header["texts"]}
-            ledger = Ledger(texts, *archive.arrays(*_LEDGER_ARRAYS))
-            waiting = Waiting(pieces(read_batch, header["waiting"]["batches"]), int(header["waiting"]["words_then"]))
-        contents = _checked(header, stripes("", shape, header["stripes"]), ledger, waiting)
+        oov = OovPairs(pieces(read_oov, header["waiting"]["batches"]), int(header["waiting"]["words_then"]))
+        contents = _checked(header, stripes("", shape, header["stripes"]), oov)
         if count := header.get("neighbour_stripes"):
-            return contents._replace(neighbours=stripes("neighbours.", neighbour_shape(shape[0]), count))
+            return contents._replace(bigrams=stripes("neighbours.", bigram_shape(shape[0]), count))
         return contents
+
+
+def _checked(header: dict[str, Any], stripes: Sequence[Stripe], oov: OovPairs) -> Contents:
+    check_stripe_count(len(stripes))
+    occurrences = np.array(header["occurrences"], np.int64).reshape(len(header["words"]))
+    words = dict(zip(checked_keys(header["words"]), occurrences.tolist(), strict=True))
+    counted_tokens, tokens = map(int, header["tokens"])
+    frequencies = np.array(header["frequencies"], np.int64).ravel()
+    if len(frequencies) > len(words) or not 0 <= oov.words_then <= len(words) or tokens < 0:
+        raise ValueError("its record of the text does not fit its words")
+    if frequencies.sum() < counted_tokens:  # formats 1 and 2 did not always record them
+        frequencies = occurrences
+    splitting = {key: AbsentTokenizer(on) if isinstance(on, str) else on for key, on in header["splitting"].items()}
+    settings = Settings.of(header["settings"] | splitting)
+    origin = Origin(
+        settings.chosen(name for name in COUNTING if name in header["settings"]),
+        settings.chosen(name for name in ("lowercase", "tokenize") if name in splitting),
+        counted_tokens,
+        tokens,
+        bool(header["raw"]),
+        frequencies,
+        {int(text): int(np.int32(words_then)) for text, words_then in header["texts"]},
+        oov,
+    )
+    return Contents(words, stripes, bool(header["symmetric"]), origin, checked_keys(header["contexts"] or ()) or None)
 
 
 def unpickled_from_format_1(state: dict[str, Any]) -> Contents:
@@ -110,7 +132,7 @@ def unpickled_from_format_1(state: dict[str, Any]) -> Contents:
         Held(_stripe_of_format_1(arrays, (words_then, words_then), number, stripes, state["symmetric"]))
         for number, (*arrays, _) in enumerate(state["stripes"])
     ]
-    return _checked(_from_format_1(state), held, Ledger(), Waiting())
+    return _checked(_from_format_1(state), held, OovPairs())
 
 
 def _stripe_of_format_1(
@@ -124,23 +146,17 @@ def _stripe_of_format_1(
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     """Format 1 did not record subsampling. Its word counts tell, if they are those of the text that was counted."""
-    frequencies, sample = np.array(list(header["words"].values())), header["settings"].get("sample")
-    of_this_text = frequencies.sum() == header["tokens"][0]
-    keep = keep_chances(frequencies, CountingSettings(sample=sample, adaptive=False))
-    is_raw = not sample or (of_this_text and (keep == 1).all())
-    words = {"words": list(header["words"]), "occurrences": frequencies.tolist(), "contexts": None}
-    settings = header["settings"] and {"ordered": True} | header["settings"]  # a supplied matrix has none
-    return header | words | {"settings": settings, "raw": is_raw}
-
-
-def _checked(header: dict[str, Any], stripes: Sequence[Stripe], ledger: Ledger, waiting: Waiting) -> Contents:
-    check_stripe_count(len(stripes))
-    frequencies = np.array(header["occurrences"], np.int64).reshape(len(header["words"]))
-    words = dict(zip(checked_keys(header["words"]), frequencies.tolist(), strict=True))
-    contexts = checked_keys(header["contexts"] or ())
-    counted_tokens, tokens = map(int, header["tokens"])
-    if len(ledger.frequencies) > len(words) or not 0 <= waiting.words_then <= len(words) or tokens < 0:
-        raise ValueError("its record of the text does not fit its words")
-    settings = Settings.of(header["settings"]).chosen(name for name in COUNTING if name in header["settings"])
-    origin = Origin(settings, counted_tokens, tokens, bool(header["raw"]), ledger, waiting)
-    return Contents(words, stripes, bool(header["symmetric"]), origin, contexts or None)
+    occurrences, sample = np.array(list(header["words"].values())), header["settings"].get("sample")
+    of_this_text = occurrences.sum() == header["tokens"][0]
+    keep = keep_chances(occurrences, Settings(sample=sample, adaptive=False))
+    return header | {
+        "words": list(header["words"]),
+        "occurrences": occurrences,
+        "frequencies": occurrences,
+        "contexts": None,
+        "settings": header["settings"] and {"ordered": True} | header["settings"],  # a supplied matrix has none
+        "splitting": {},
+        "raw": not sample or (of_this_text and (keep == 1).all()),
+        "texts": [],
+        "waiting": {"batches": 0, "words_then": 0},
+    }

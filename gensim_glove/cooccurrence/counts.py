@@ -9,7 +9,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import coo_matrix, csr_matrix, sparray, spmatrix
+from scipy.sparse import csr_matrix, sparray, spmatrix
 
 from .._runtime.files import PathLike, real_path, replacing
 from .._runtime.resources import Resources
@@ -17,13 +17,13 @@ from .._runtime.spilling import Held
 from ..corpus.tokens import Token
 from ..vocabulary import Keys, Vocabulary, keys_in_order
 from .archive import Archive
+from .bigrams import bigram_keys
 from .compact import keep_stripe
 from .contents import Contents, read_contents, unpickled_from_format_1, write_contents
-from .neighbours import neighbour_keys
 from .origin import Origin
-from .stripes import Stripe, cut_into_stripes, interleave, padded_to, stripe_shape
+from .stripes import Stripe, cut_into_stripes, interleave, padded_to, stripe_shape, stripes_for
 from .supplied import checked_matrix
-from .triangle import share_of_rows, unfolded
+from .triangle import Triples, share_of_rows, unfolded, with_cells
 
 type Matrix = ArrayLike | spmatrix | sparray
 
@@ -54,10 +54,10 @@ class Counts:
         symmetric: bool,
         origin: Origin,
         contexts: Sequence[Token] | None = None,
-        neighbours: Sequence[Stripe] | None = None,
+        bigrams: Sequence[Stripe] | None = None,
     ) -> None:
         self.words, self.stripes, self.symmetric, self.origin = words, stripes, symmetric, origin
-        self._contexts, self._neighbours = contexts, neighbours
+        self._contexts, self._bigrams = contexts, bigrams
         self._source: PathLike | None = None  # the file that the stripes are read from
 
     @classmethod
@@ -92,7 +92,8 @@ class Counts:
         if frequencies is None:
             frequencies = np.ceil(checked @ np.ones(len(columns))).clip(1, 2.0**62).astype(np.int64).tolist()
         words = dict(zip(rows, map(int, frequencies), strict=True))
-        origin = Origin({}, sum(words.values()), sum(words.values()))
+        tokens = sum(words.values())
+        origin = Origin(counted_tokens=tokens, tokens=tokens, frequencies=np.array(list(words.values()), np.int64))
         symmetric = columns == rows and (checked != checked.T).nnz == 0
         return cls(words, cut_into_stripes(checked, symmetric), symmetric, origin, None if columns == rows else columns)
 
@@ -104,9 +105,15 @@ class Counts:
     @property
     def neighbours(self) -> "Counts | None":
         """If counted for `word_order`: how often common words come directly before (`the _`) and after (`_ the`)."""
-        if self._neighbours is None:
+        if self._bigrams is None:
             return None
-        return Counts(self.words, self._neighbours, False, Origin({}, 0, 0), neighbour_keys(list(self.words)))
+        return Counts(
+            self.words,
+            self._bigrams,
+            False,
+            Origin(counted_tokens=self.origin.counted_tokens),
+            bigram_keys(list(self.words)),
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -202,29 +209,24 @@ class Counts:
         """A few whole rows, by their distinct numbers."""
         stripes = len(self.stripes)
 
-        def share(number: int) -> coo_matrix:
+        def share(number: int) -> Triples:
             return share_of_rows(self.stripe(number), number, stripes, wanted, self.symmetric)
 
-        parts = [(part.data, part.row, part.col) for part in map_(share, range(stripes))]
-        values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+        values, rows, columns = map(np.concatenate, zip(*map_(share, range(stripes)), strict=True))
         return csr_matrix((values, (rows, columns)), (len(wanted), self.shape[1]))
 
     def has_at_least(self, cells: int) -> bool:
         """Whether so many cells are stored."""
         return any(seen >= cells for seen in itertools.accumulate(stripe().nnz for stripe in self.stripes))
 
-    def has_rows_of(self, words: Vocabulary) -> bool:
-        """Whether these are the words of the rows, though some may have been renamed."""
+    def under(self, words: Vocabulary) -> "Counts | None":
+        """The same counts, for a vocabulary that has since grown or been renamed. None if it was reordered."""
         own = list(self.words)
-        if own == words.keys:
-            return True
-        return len(own) == len(words) and all(
-            new == old or new not in self.words for old, new in zip(own, words.keys, strict=True)
-        )
-
-    def renamed(self, words: Vocabulary) -> "Counts":
-        """The same counts, under the names that their rows have now."""
-        return self if list(self.words) == words.keys else self.with_words(words.word_counts())
+        if own != words.keys[: len(own)]:
+            has_moved = (new != old and new in self.words for old, new in zip(own, words.keys, strict=False))
+            if len(own) > len(words) or any(has_moved):
+                return None
+        return self if own == words.keys else self.with_words(words.word_counts())
 
     def settings_to_train(self, asked: dict[str, Any]) -> dict[str, Any]:
         """The `asked` settings of a model, and those that these counts fix. ValueError if they disagree."""
@@ -233,40 +235,53 @@ class Counts:
         for name, value in self.settings.items():
             if asked.get(name, value) != value:
                 raise ValueError(f"these counts were made with {name}={value}; count again to use {asked[name]}")
-        return asked | self.settings | {"symmetric": self.symmetric}
+        return self.origin.splitting | asked | self.settings | {"symmetric": self.symmetric}
 
     def with_words(self, words: dict[Token, int]) -> "Counts":
-        """The same counts under a vocabulary that has been renamed, or has grown at its end."""
-        return Counts(words, self.stripes, self.symmetric, self.origin, self._contexts, self._neighbours)
+        """The same counts under these words, of which there may be more."""
+        return Counts(words, self.stripes, self.symmetric, self.origin, self._contexts, self._bigrams)
 
     def plus(self, later: "Counts", resources: Resources) -> "Counts":
         """The sum of two matrices over the same keys."""
         symmetric, store = self.symmetric and later.symmetric, resources.new_store()
         first, second = (self, later) if symmetric else (self._unfolded(), later._unfolded())
-        stripes = max(len(first.stripes), len(second.stripes))
+        origin = self.origin.followed_by(later.origin)
+        stripes = max(len(first.stripes), len(second.stripes), stripes_for(origin.counted_tokens))
 
         def add(number: int) -> Stripe:
             return keep_stripe(first.stripe(number, stripes) + second.stripe(number, stripes), store)
 
         sums = list(resources.map(add, range(stripes)))
-        neighbours = self._neighbours or later._neighbours
+        bigrams = self._bigrams  # those of the later text alone would pass for those of it all
         if (own := self.neighbours) and (other := later.neighbours):
-            neighbours = own.plus(other, resources).stripes
-        return Counts(later.words, sums, symmetric, self.origin.followed_by(later.origin), later._contexts, neighbours)
+            bigrams = own.plus(other, resources).stripes
+        return Counts(later.words, sums, symmetric, origin, later._contexts, bigrams)
 
-    def digest(self, as_in_format_1: bool = False) -> str:
+    def without_corner(self, rows: int, columns: int) -> "Counts":
+        """Without the cells that are both in the first so many rows and in the first so many columns."""
+
+        def rest_of(number: int) -> Stripe:
+            stripe, own_rows = self.stripe(number), np.arange(number, len(self.words), len(self.stripes))
+            is_outside = (own_rows >= rows).repeat(np.diff(stripe.indptr)) | (stripe.indices >= columns)
+            return Held(with_cells(stripe, is_outside))
+
+        stripes = list(map(rest_of, range(len(self.stripes))))
+        bigrams = self.neighbours.without_corner(rows, 2 * columns).stripes if self.neighbours else None
+        return Counts(self.words, stripes, self.symmetric, self.origin, self._contexts, bigrams)
+
+    def digest(self) -> str:
         """A hash of the cells. Checkpoints store it."""
-        digest, hashed = hashlib.sha256(), self._unfolded() if as_in_format_1 else self
-        for stripe in map(hashed.stripe, range(len(self.stripes))):
+        digest = hashlib.sha256()
+        for stripe in map(self.stripe, range(len(self.stripes))):
             for name in "data", "indices", "indptr":
                 digest.update(getattr(stripe, name).data)
         return digest.hexdigest()
 
     def write(self, file: IO[bytes]) -> None:
         """Write what `save` does to an open file."""
-        neighbours = None if self.neighbours is None else self.neighbours._full_stripes()
+        bigrams = None if self.neighbours is None else self.neighbours._full_stripes()
         stripes = self._full_stripes()
-        write_contents(file, Contents(self.words, stripes, self.symmetric, self.origin, self._contexts, neighbours))
+        write_contents(file, Contents(self.words, stripes, self.symmetric, self.origin, self._contexts, bigrams))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:

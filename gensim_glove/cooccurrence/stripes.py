@@ -17,11 +17,14 @@ from .triangle import lower
 type Stripe = Callable[[], csr_matrix]
 
 _STRIPE_CELLS = 6 * 10**6
+_TOO_FEW_TO_SHARE = 2**17  # cells; in a loop over small batches, each stripe costs more than its counting
 _FEWEST, _MOST = 16, 4096
 
 
 def stripes_for(cells: float) -> int:
     """How many stripes to use for about so many cells: a power of two, so that any two matrices line up."""
+    if cells < _TOO_FEW_TO_SHARE:
+        return 1
     return int(min(2 ** math.ceil(math.log2(max(cells / _STRIPE_CELLS, _FEWEST))), _MOST))
 
 

@@ -1,7 +1,10 @@
 """Symmetric counts are kept as their lower triangle, diagonal included. This cuts it out, and restores the rest."""
 
 import numpy as np
-from scipy.sparse import coo_matrix, csr_matrix
+from scipy.sparse import csr_matrix
+
+#: Values, rows and columns.
+type Triples = tuple[np.ndarray, ...]
 
 
 def lower(stripe: csr_matrix, number: int, stripes: int) -> csr_matrix:
@@ -23,15 +26,17 @@ def unfolded(triangle: csr_matrix) -> csr_matrix:
     return triangle + mirror
 
 
-def share_of_rows(stripe: csr_matrix, number: int, stripes: int, wanted: np.ndarray, is_triangle: bool) -> coo_matrix:
-    """The cells that a stripe has of the `wanted` rows of the whole matrix."""
-    places = np.flatnonzero(wanted % stripes == number)
-    own = stripe[wanted[places] // stripes].tocoo()
-    parts = [(own.data, places[own.row], own.col)]
+def share_of_rows(stripe: csr_matrix, number: int, stripes: int, wanted: np.ndarray, is_triangle: bool) -> Triples:
+    """The cells that a stripe has of the `wanted` rows of the whole matrix, numbered by their places in `wanted`."""
+    parts = [(np.empty(0, np.float32), np.empty(0, np.int64), np.empty(0, np.int64))]
+    for place in np.flatnonzero(wanted % stripes == number):
+        own = slice(*stripe.indptr[wanted[place] // stripes :][:2])
+        parts.append((stripe.data[own], np.full(own.stop - own.start, place), stripe.indices[own]))
     if is_triangle:
-        mirror = stripe[:, wanted].tocoo()
-        columns = mirror.row * stripes + number
-        is_above = columns > wanted[mirror.col]
-        parts.append((mirror.data[is_above], mirror.col[is_above], columns[is_above]))
-    values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
-    return coo_matrix((values, (rows, columns)), (len(wanted), stripe.shape[1]))
+        places = np.full(stripe.shape[1], -1, np.int16)
+        places[wanted] = range(len(wanted))
+        cells = np.flatnonzero(places.take(stripe.indices) >= 0)
+        rows = (np.searchsorted(stripe.indptr, cells, side="right") - 1) * stripes + number
+        cells, rows = (array[rows > stripe.indices[cells]] for array in (cells, rows))
+        parts.append((stripe.data[cells], places[stripe.indices[cells]], rows))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))

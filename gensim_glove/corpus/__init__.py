@@ -3,7 +3,7 @@
 import os
 
 from .._runtime.resources import Resources
-from ..settings import ReadingSettings
+from ..settings import Settings
 from .bags import WordsById
 from .documents import Corpus
 from .files import CorpusFile, Part, list_files
@@ -17,7 +17,7 @@ __all__ = ["Corpus", "CorpusFile", "Text", "TrimRule", "WordsById", "as_argument
 def read_corpus(
     sentences: Corpus | None,
     corpus_file: CorpusFile | None,
-    settings: ReadingSettings,
+    settings: Settings,
     resources: Resources,
     dictionary: WordsById | None = None,
     trim_rule: TrimRule | None = None,

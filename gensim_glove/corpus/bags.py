@@ -9,7 +9,7 @@ import numpy as np
 from gensim.corpora import Dictionary, HashDictionary
 from gensim.utils import to_unicode
 
-from ..settings import ReadingSettings
+from ..settings import Settings
 from .tokens import Token, plain_token
 
 #: A `gensim.corpora.Dictionary`, or any other mapping from ids to words.
@@ -51,7 +51,7 @@ def is_bag(document: list[Any] | np.ndarray) -> bool:
     return isinstance(first, tuple | list) and len(first) == 2 and not isinstance(first[1], str)
 
 
-def unpack_bags(bags: Iterable[list[Any]], words: dict[int, Token], settings: ReadingSettings) -> Iterator[list[Token]]:
+def unpack_bags(bags: Iterable[list[Any]], words: dict[int, Token], settings: Settings) -> Iterator[list[Token]]:
     """Write each bag out in random order, so that a window over it is a fair sample of the whole document.
 
     Fractions of a token are rounded at random; but upwards in a word's first `min_count` bags, so that none drops out.

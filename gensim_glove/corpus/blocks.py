@@ -4,10 +4,8 @@ One thread cuts a stream for all the others, so a block is checked only by the t
 """
 
 import codecs
-import lzma
 import re
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
@@ -48,9 +46,14 @@ class Block(NamedTuple):
     encoding: str  # of the file
     first_line: int = 1
 
+    @property
+    def array(self) -> np.ndarray:
+        """The bytes."""
+        return np.frombuffer(self.text, np.uint8)
+
     def checked(self) -> np.ndarray:
         """The bytes as an array. ValueError, naming the line, if they are not text."""
-        text = np.frombuffer(self.text, np.uint8)
+        text = self.array
         buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
         try:
             pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)  # unlike decode, frees the GIL
@@ -110,10 +113,10 @@ def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
             else:  # a byte that the encoding lacks is now a lone surrogate, which `Block.checked` will find
                 while text := file.read(BLOCK_BYTES):
                     yield text.encode("utf-8", "surrogatepass")
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-            raise ValueError(f"{part.name} is cut short or damaged ({error}); replace it with a whole copy") from None
         except UnicodeError as error:
             raise ValueError(f"{part.name} is cut short or is not {encoding} text ({error})") from None
+        except Exception as error:  # each compression has errors of its own
+            raise ValueError(f"{part.name} is cut short or damaged ({error}); replace it with a whole copy") from None
 
 
 def is_one_block(part: Part) -> bool:

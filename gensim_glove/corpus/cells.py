@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..settings import ReadingSettings
+from ..settings import Settings
 from . import blocks
 from .chunk import DOCUMENT_END, SPACE, Chunk, byte_kinds, tokenize
 from .integers import number_integers
@@ -19,13 +20,21 @@ from .raw import split_texts
 #: Texts or token lists, of which some may be missing.
 type Cells = pa.Array | list[Any]
 
+#: A name; or, in a table that has none, a position.
+type Column = str | int
+
 BATCH_ROWS = 4096  # taken at a time where their size is not known beforehand
 
 _NAMES_SHOWN = 30
 _SEPARATORS = byte_kinds({0xFF: SPACE, 0xFE: DOCUMENT_END})  # bytes that UTF-8 lacks
-_ITEM = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+)"""
-_WRITTEN_LIST = rf"^\[\s*(?:{_ITEM}(?:,\s*{_ITEM})*)?\s*\]$"
-_LIKE_A_LIST = rf"^\[\s*(?:(?:{_ITEM}|\.\.\.)[,\s]*)*\]$"  # NumPy leaves out commas, and the middle of a long one
+_TEXT_TYPES = pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary(), pa.null()
+CELLS_TO_TRY = 40
+_ITEM = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[\d.]++L?|nan|NA|None|null)"""
+
+# A collection as Python, NumPy, JSON or R prints one. NumPy leaves out commas, and the middle of a long array.
+_COLLECTION = re.compile(
+    rf"(?:c|list|array|set|frozenset)?[\[({{]++\s*+(?:(?:{_ITEM}|np\.\w+\({_ITEM}\)|dtype=\S+(?=\)))[,\s\]]*+)*+[\])}}]*+"
+)
 
 
 def batch_bytes() -> int:
@@ -33,7 +42,7 @@ def batch_bytes() -> int:
     return blocks.BLOCK_BYTES
 
 
-def check_column(column: str | None, names: Sequence[Any], table: str) -> str:
+def check_column[C: Column](column: C | None, names: Sequence[Any], table: str) -> C:
     """`column`, if exactly one of the table's has that name; else ValueError."""
     names = list(names)
     if column is not None and names.count(column) == 1:
@@ -42,13 +51,15 @@ def check_column(column: str | None, names: Sequence[Any], table: str) -> str:
     if column is None:
         raise ValueError(
             f"{table} is a table with the columns [{shown}]; name the one that holds the text or the tokens with "
-            "column= (--column on the command line), or if it is plain text, end its name with .txt"
+            "column= (--column on the command line), by its position from 0 if there is no header. If it is plain "
+            "text, end its name with .txt. If each row is a basket, pass the rows as the corpus: "
+            "[list(filter(None, row)) for row in csv.reader(file)]"
         )
     if column in names:
         raise ValueError(f"{table} has several columns called {column!r}; rename all but one")
     raise ValueError(
-        f"{table} has no column {column!r}, only [{shown}]; choose one of those, "
-        "or if it is not a table, let column be None"
+        f"{table} has no column {column!r}, only [{shown}]; choose one of those, or a position from 0 if the file has "
+        "no header; or if it is not a table, let column be None"
     )
 
 
@@ -56,7 +67,7 @@ def is_missing(cell: Any) -> bool:
     """Whether it is None, an empty string, or one of the ways in which NumPy and pandas say None."""
     if isinstance(cell, str):
         return not cell
-    return cell is None or (isinstance(cell, float) and cell != cell) or type(cell).__name__ == "NAType"
+    return cell is None or (isinstance(cell, float | np.floating) and cell != cell) or type(cell).__name__ == "NAType"
 
 
 def without_missing(cells: Cells) -> Cells:
@@ -92,22 +103,38 @@ def in_batches(arrays: Iterable[pa.Array]) -> Iterator[pa.Array]:
 
 
 def with_lists_read(cells: Cells) -> Cells:
-    """CSV has no lists, so pandas writes `['a', 'b']`. If most cells are like that, they become lists again."""
-    first = cells[0] if isinstance(cells, list) else cells[:1].to_pylist()[0]
-    if not (isinstance(first, str) and first.startswith("[")):
+    """CSV has no lists, so pandas writes `['a', 'b']`. If many cells are like that, all must be, and become lists."""
+    some = _some(cells)
+    if 4 * sum(map(_is_collection, some)) <= len(some):
         return cells
-    try:
-        texts = pa.array(cells, pa.large_string())
-    except (pa.ArrowException, UnicodeError):
-        return cells
-    if pc.mean(pc.match_substring_regex(texts, _LIKE_A_LIST)).as_py() <= 0.5:
-        return cells
-    if len(odd := texts.filter(pc.invert(pc.match_substring_regex(texts, _WRITTEN_LIST)))):
-        raise _not_a_list(odd[0].as_py())
-    return list(map(_read_list, texts.to_pylist()))
+    return [_read_list(cell) if isinstance(cell, str) else cell for cell in as_list(cells)]
 
 
-def split_strings(texts: pa.Array | list[str], settings: ReadingSettings) -> Chunk:
+def are_passages(cells: list[Any]) -> bool:
+    """Whether they are lists whose strings mostly have several words, and so are not tokens."""
+    lengths = [len(string.split()) for cell in cells for string in _strings_in(cell)]
+    return sum(lengths) > 1.5 * len(lengths)
+
+
+def with_passages_joined(cells: Cells) -> Cells:
+    """For `tokenize`: lists of passages become texts."""
+    return ["\n".join(_strings_in(cell)) or cell for cell in as_list(cells)] if are_passages(_some(cells)) else cells
+
+
+def _strings_in(cell: Any) -> list[str]:
+    return [item for item in cell if isinstance(item, str)] if isinstance(cell, list | tuple | np.ndarray) else []
+
+
+def _some(cells: Cells) -> list[Any]:
+    return as_list(cells[:: len(cells) // CELLS_TO_TRY + 1])
+
+
+def as_list(cells: Cells) -> list[Any]:
+    """As Python's values."""
+    return cells if isinstance(cells, list) else list(cells.to_pylist())
+
+
+def split_strings(texts: pa.Array | list[str], settings: Settings) -> Chunk:
     """The chunk of texts, none of which is missing, by the built-in rules."""
     if isinstance(texts, list):
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
@@ -135,24 +162,24 @@ def number_lists(lists: pa.Array) -> Chunk:
 
 def _plain(cells: pa.Array) -> pa.Array:
     """Of the many types in which Arrow has strings and lists, the ones that this module works with."""
-    if _is_string(cells.type):
-        if pa.types.is_dictionary(cells.type):
-            return cells.dictionary.cast(pa.large_string()).take(cells.indices)
-        return cells.cast(pa.large_string())
-    if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type) or pa.types.is_fixed_size_list(cells.type):
-        token = cells.type.value_type
-        if pa.types.is_integer(token):
-            return cells.cast(pa.large_list(token))
-        if _is_string(token) or pa.types.is_null(token):
-            return cells.cast(pa.large_list(pa.large_string()))
+    if not (pa.types.is_nested(cells.type) and hasattr(cells.type, "value_type")):
+        return _plain_tokens(cells, is_in_list=False)
+    lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
+    offsets, tokens = np.append(0, lengths.cumsum(dtype=np.int64)), _plain_tokens(cells.flatten(), is_in_list=True)
+    return pa.LargeListArray.from_arrays(offsets, tokens, mask=cells.is_null())
+
+
+def _plain_tokens(values: pa.Array, is_in_list: bool) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        return _plain_tokens(values.dictionary, is_in_list).take(values.indices)
+    if is_in_list and pa.types.is_integer(values.type):
+        return values
+    if values.type in _TEXT_TYPES:
+        return values.cast(pa.large_string())
     raise TypeError(
-        f"the column holds {str(cells.type)[:60]}; choose one that holds text, or lists of strings or of integers"
+        f"the column holds {'lists of ' * is_in_list}{str(values.type)[:60]}; "
+        "choose one that holds text, or lists of strings or of integers"
     )
-
-
-def _is_string(kind: pa.DataType) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def _halved(array: pa.Array) -> Iterator[pa.Array]:
@@ -165,17 +192,22 @@ def _halved(array: pa.Array) -> Iterator[pa.Array]:
         yield array
 
 
+def _is_collection(cell: Any) -> bool:
+    """One bare number in brackets, such as (2019), is as likely to be prose."""
+    is_like = isinstance(cell, str) and cell[-1] in "])}" and _COLLECTION.fullmatch(cell)
+    return bool(is_like) and not re.fullmatch(r"\(\d*\)", cell)
+
+
 def _read_list(text: str) -> Any:
     with contextlib.suppress(ValueError):  # JSON writes an emoji as two escapes, which Python would leave apart
-        return json.loads(text)
-    try:
-        return ast.literal_eval(text)
-    except (SyntaxError, ValueError):
-        raise _not_a_list(text) from None
-
-
-def _not_a_list(text: str) -> ValueError:
-    return ValueError(
+        if isinstance(value := json.loads(text), list):
+            return value
+    with contextlib.suppress(SyntaxError, ValueError, TypeError):
+        value = ast.literal_eval(text)
+        has_commas = len(re.findall(_ITEM, text)) == len(value)  # Python would join NumPy's ['a' 'b'] into one
+        if isinstance(value, list | tuple | set) and has_commas:
+            return value
+    raise ValueError(
         f"the column holds lists written as text, but {text[:40]!r} is no list of strings or integers as Python or "
         "JSON writes one; save the table as Parquet or JSON Lines"
     )

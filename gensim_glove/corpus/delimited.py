@@ -1,118 +1,187 @@
-"""CSV and TSV. The text is cut between rows here, so that Arrow can parse blocks of any size on several threads."""
+"""The one reader of delimited text, for corpora and for test sets.
 
-import csv
-import itertools
-from collections.abc import Iterator
-from typing import NamedTuple
+Arrow parses the cells. It takes a quote that does not close its cell in silence, and refuses ragged rows outright. So
+the rows are first found here, checked, and made equally long; and each must then come back from Arrow.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from .._runtime.compiling import compiled
-from .blocks import BOM, CR, LF, Block, after_last_line
 
-_DELIMITERS = ",\t;|"
-_QUOTE = ord('"')
-_HEADER_BYTES = 10**5
-_ROWS_TO_SEARCH = 10  # spreadsheets put titles above the header
+DELIMITERS = "\t;|,"  # where several fit, the first is meant: text itself seldom holds it
+
+_QUOTE, _LF, _CR, _SPACE = b'"\n\r '
+_FIRST_ROWS = 20  # that decide the delimiter
+_FIRST_BYTES = 10**6
+
+# What is known of a row. Cells of nothing but spaces are not `filled`.
+_ROW = np.dtype([("end", "i8"), ("line_end", "i8"), ("cells", "i4"), ("filled", "i4"), ("lines", "i4")])
 
 
-class Header(NamedTuple):
-    """The row that names the columns."""
+class RowError(ValueError):
+    """A row that cannot be read. Its `args` are where its bytes start, and what is wrong with it."""
 
-    names: list[str]
+
+class Rows(NamedTuple):
+    """The whole rows that some text starts with."""
+
+    text: np.ndarray
     delimiter: str
-    end: int  # of its bytes
+    is_quoted: bool
+    rows: np.ndarray  # of _ROW
+    has_stray_quote: bool  # in the row after these: a cell goes on after its closing quote
 
-    def after_last_row(self, block: Block) -> int:
-        """A cut that no quoted cell spans."""
-        quotes = _Quotes(*_follow_quotes(np.frombuffer(block.text, np.uint8), ord(self.delimiter)))
-        return after_last_line(block) if quotes.is_stray else quotes.rows_end
+    @classmethod
+    def find(cls, text: np.ndarray, delimiter: str, is_quoted: bool = True) -> Self:
+        """Without `is_quoted`, quotes are only text."""
+        rows = np.empty(np.count_nonzero((text == _LF) | (text == _CR)), _ROW)
+        found, has_stray_quote = _find_rows(text, ord(delimiter), is_quoted, rows)
+        return cls(text, delimiter, is_quoted, rows[:found], has_stray_quote)
 
-    def parse(self, block: Block, column: str) -> pa.Array:
-        """One column of a block of whole rows."""
-        text, misfits = block.checked(), []
-        quotes = _Quotes(*_follow_quotes(text, ord(self.delimiter)))
-        is_quoted = quotes.rows_end == len(text)
-        if not is_quoted and self.delimiter != "\t":  # much TSV has no quoting, so its quotes are only text
-            raise ValueError(
-                f"{block.place(quotes.rows_end)}: a cell starts with a quote but does not end with one; "
-                'close it, and double any quotes inside it ("")'
+    @property
+    def starts(self) -> np.ndarray:
+        """Of each row's bytes, and of what follows the last."""
+        return np.append(0, self.rows["line_end"])
+
+    def columns(self, positions: Sequence[int] | None = None) -> list[pa.Array]:
+        """Some or all, with a cell for each row. Short rows end in empty ones."""
+        width = max(self.rows["cells"].max(initial=1), max(positions or [0]) + 1)
+        names = [str(position) for position in (range(width) if positions is None else positions)]
+        if not len(self.rows):
+            return [pa.array([], pa.large_string()) for _ in names]
+        text, missing = self.text[: self.starts[-1]], width - self.rows["cells"]
+        if missing.any():
+            text = np.insert(text, self.rows["end"].repeat(missing), ord(self.delimiter))
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text), column_names=list(map(str, range(width)))),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter,
+                quote_char='"' if self.is_quoted else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, include_columns=names, column_types=dict.fromkeys(names, pa.large_string())
+            ),
+        )
+        assert len(table) == len(self.rows)
+        return [column.combine_chunks() for column in table.columns]
+
+    def cells(self) -> list[list[str]]:
+        """Each row's, up to the last that is filled, without the spaces around them."""
+        columns = [column.to_pylist() for column in self.columns()]
+        return [
+            [cell.strip() for cell in row[:filled]] for *row, filled in zip(*columns, self.rows["filled"], strict=True)
+        ]
+
+
+class Shape(NamedTuple):
+    """What the rows of a table look like."""
+
+    delimiter: str
+    least: int  # cells that a row must have
+    most: int  # that it may fill
+    is_ragged: bool = False  # whether other rows pass too, for the caller to judge
+
+    def read(self, text: np.ndarray, is_whole: bool = True) -> Rows:
+        """The rows, by the first way of quoting under which they all fit. Otherwise RowError.
+
+        Python, R's `write.csv` and spreadsheets double a quote inside a cell. Spark and R's `write.table` put a
+        backslash before it. Much TSV has no quoting at all.
+        """
+        rows = Rows.find(text, self.delimiter)
+        if not (error := self._problem(rows, is_whole)):
+            return rows
+        doubled = re.sub(rb'(\\\\)|\\"', lambda found: found[1] or b'""', text.tobytes())
+        if not self._problem(escaped := Rows.find(np.frombuffer(doubled, np.uint8), self.delimiter), is_whole):
+            return escaped
+        if self.delimiter != "\t":
+            raise error
+        if not (bare_error := self._problem(bare := Rows.find(text, "\t", is_quoted=False), is_whole)):
+            return bare
+        raise max(error, bare_error, key=lambda each: each.args[0])  # of the reading that got further
+
+    def _fits(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray((rows["filled"] == 0) | ((rows["cells"] >= self.least) & (rows["filled"] <= self.most)))
+
+    def _problem(self, found: Rows, is_whole: bool) -> RowError | None:
+        rows, starts = found.rows, found.starts
+        if not (self.is_ragged or (fits := self._fits(rows)).all()):
+            row = fits.argmin()
+            return RowError(
+                starts[row],
+                f"the table has {self.most} columns, but this row has {rows['cells'][row]}: "
+                f"{found.text[starts[row] : rows['end'][row]][:60].tobytes().decode(errors='ignore')!r}; "
+                "quote cells that hold the delimiter, and remove what is not a row",
             )
+        if found.has_stray_quote or (is_whole and starts[-1] < len(found.text)):
+            advice = 'close it, and double any quotes inside it ("")'
+            return RowError(starts[-1], f"a cell starts with a quote but does not end with one; {advice}")
 
-        def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
-            if row.text.strip(f' \t"{self.delimiter}'):
-                misfits.append(row)
-            return "error" if misfits else "skip"
-
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(text if len(text) else b"\n"),
-                pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter,
-                    quote_char='"' if is_quoted else False,
-                    newlines_in_values=True,
-                    invalid_row_handler=skip_if_blank,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False, include_columns=[column], column_types={column: pa.large_string()}
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            if not misfits:
-                raise ValueError(f"{block.part.name} cannot be read as a table ({error})") from None
-            raise _misfit(block, misfits[0]) from None
-        return table[column].combine_chunks()
+        # A quoted cell may span lines. But if each line of the text would be a row by itself, its quotes may be stray.
+        spans = np.append(rows["lines"], np.count_nonzero(found.text[starts[-1] :] == _LF) - 1)
+        if self.least > 1 and spans.max() > (1 if self.delimiter == "\t" else 2):
+            lines = Rows.find(found.text, self.delimiter, is_quoted=False).rows
+            if self._fits(lines).all() and np.count_nonzero(lines["filled"]) > np.count_nonzero(rows["filled"]):
+                return RowError(
+                    starts[spans.argmax()],
+                    f"a quote opens a cell that takes in {spans.max()} lines, though each could be a row; "
+                    'if it is only text, put its cell in quotes and double it ("")',
+                )
+        return None
 
 
-def find_header(first: Block, column: str | None) -> Header:
-    """The earliest row that has `column`, under the delimiter that gives it most cells; failing that, the widest."""
-    first.checked()
-    head = bytes(first.text[:_HEADER_BYTES])
-    delimiters = sorted(_DELIMITERS, key=lambda each: each != "\t") if first.part.extension == ".tsv" else _DELIMITERS
-    rows = [row for delimiter in delimiters for row in _first_rows(head, delimiter)]
-    if fitting := [row for row in rows if column in row.names]:
-        return min(fitting, key=lambda row: (row.end, -len(row.names)))
-    return min(rows, key=lambda row: (not any(row.names), row.end, -len(row.names)), default=Header([], ",", 0))
+def first_rows(text: bytes, delimiter: str) -> Rows:
+    """For telling the delimiter and the header: a few rows, by the first way of quoting that gives them."""
+    head = text[:_FIRST_BYTES] + b"\n"
+    ways = [(head, True), (head.replace(b'\\"', b'""'), True), (head, False)][: 3 if delimiter == "\t" else 2]
+    readings = [Rows.find(np.frombuffer(each, np.uint8), delimiter, is_quoted) for each, is_quoted in ways]
+    found = max(readings, key=lambda each: len(each.rows) >= _FIRST_ROWS or each.starts[-1] == len(head))
+    return found._replace(rows=found.rows[:_FIRST_ROWS])
 
 
-def _first_rows(head: bytes, delimiter: str) -> Iterator[Header]:
-    lines = head.splitlines(keepends=True)
-    reader = csv.reader((line.decode(errors="ignore").lstrip(BOM) for line in lines), delimiter=delimiter)
-    for cells in itertools.islice(reader, _ROWS_TO_SEARCH):
-        yield Header([cell.strip() for cell in cells], delimiter, sum(map(len, lines[: reader.line_num])))
+def likeliest_shape(text: bytes, least: int, delimiters: str = DELIMITERS) -> Shape:
+    """For a table whose header may be absent: the one that the most of its first rows have."""
 
+    def usual(delimiter: str) -> tuple[int, int]:
+        rows = first_rows(text, delimiter).rows
+        widths, times = np.unique(rows["cells"][rows["filled"] >= least], return_counts=True)
+        return (int(times.max()), int(widths[times.argmax()])) if len(times) else (0, least)
 
-def _misfit(block: Block, row: pyarrow.csv.InvalidRow) -> ValueError:
-    lines = (b"\n" + block.text + b"\n").replace(b"\r", b"\n")
-    offset = lines.find(f"\n{row.text}\n".replace("\r", "\n").encode())
-    return ValueError(
-        f"{block.place(max(offset, 0))}: the header has {row.expected_columns} columns, but this row has "
-        f"{row.actual_columns}: {row.text[:60]!r}; quote cells that hold the delimiter, and remove what is not a row"
-    )
-
-
-class _Quotes(NamedTuple):
-    rows_end: int  # of the last whole row, before any stray quote
-    is_stray: bool  # whether a cell goes on after its closing quote
+    delimiter = max(delimiters, key=lambda each: usual(each)[0])
+    return Shape(delimiter, usual(delimiter)[1], usual(delimiter)[1])
 
 
 @compiled
-def _follow_quotes(text: np.ndarray, delimiter: int) -> tuple[int, bool]:
+def _find_rows(text: np.ndarray, delimiter: int, is_quoted: bool, rows: np.ndarray) -> tuple[int, bool]:
     """As for Arrow, a quote opens only at the start of a cell, and two inside a quoted cell stand for one."""
-    rows_end, is_open, may_open, was_closed = 0, False, True, False
+    found, cells, filled, lines = 0, 1, 0, 1
+    is_open, may_open, was_closed = False, is_quoted, False
     for at in range(len(text)):
         byte = text[at]
         if is_open:
             is_open, may_open, was_closed = byte != _QUOTE, True, True
+            filled = cells if is_open and byte > _SPACE else filled
+            lines += byte == _LF or (byte == _CR and at + 1 < len(text) and text[at + 1] != _LF)
         elif byte == _QUOTE and may_open:
-            is_open = True
-        elif byte in (LF, CR):
-            rows_end, may_open, was_closed = at + 1, True, False
-        elif was_closed and byte != delimiter:
-            return rows_end, True
+            is_open, filled = True, cells if was_closed else filled
+        elif byte == _LF and at and text[at - 1] == _CR:
+            rows[found - 1].line_end = at + 1
+        elif byte in (_LF, _CR):
+            row = rows[found]
+            row.end, row.line_end, row.cells, row.filled, row.lines = at, at + 1, cells, filled, lines
+            found, cells, filled, lines, may_open, was_closed = found + 1, 1, 0, 1, is_quoted, False
+        elif byte == delimiter:
+            cells, may_open, was_closed = cells + 1, is_quoted, False
+        elif was_closed:
+            return found, True
         else:
-            may_open, was_closed = byte == delimiter, False
-    return rows_end, False
+            may_open, filled = False, cells if byte > _SPACE else filled
+    return found, False

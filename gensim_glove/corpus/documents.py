@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.resources import Resources
-from ..settings import ReadingSettings
+from ..settings import Settings
 from .bags import WordsById, is_bag, unpack_bags, words_by_id
 from .batches import SHAPE, Tokens, checked_token, read_lists
 from .chunk import Chunk
@@ -26,7 +26,7 @@ class _Basket(list[Token]):
 
 
 def read_documents(
-    corpus: Any, dictionary: WordsById | None, settings: ReadingSettings, resources: Resources
+    corpus: Any, dictionary: WordsById | None, settings: Settings, resources: Resources
 ) -> tuple[Iterator[Chunk], bool]:
     """Return the chunks of `corpus`, which is iterated once, and whether it consists of bags or sets."""
     _check_corpus(corpus)

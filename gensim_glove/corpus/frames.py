@@ -11,13 +11,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .cells import BATCH_ROWS, Cells, batch_bytes, check_column, in_batches, is_missing
+from ..settings import Settings
+from .bags import is_bag
+from .cells import (
+    BATCH_ROWS,
+    CELLS_TO_TRY,
+    Cells,
+    Column,
+    are_passages,
+    batch_bytes,
+    check_column,
+    in_batches,
+    is_missing,
+)
 
 _CELL_BYTES = 16  # about what a cell costs beyond its content
 
 
-def read_column(table: Any, column: str) -> Iterator[Cells]:
-    """The cells of a table, of a mapping from names to columns, or of an iterable of rows."""
+def read_column(table: Any, column: Column) -> Iterator[Cells]:
+    """The cells of a table, of a mapping from names to columns, or of an iterable of rows or of tables."""
     if isinstance(table, str | bytes | os.PathLike):
         raise TypeError(f"got the text or path {str(table)[:40]!r}; pass a file as corpus_file=")
     if isinstance(table, Mapping) and all(hasattr(split, "column_names") for split in table.values()):
@@ -31,30 +43,53 @@ def read_column(table: Any, column: str) -> Iterator[Cells]:
             return _from_rows(table, column)
         alone = table.select_columns([check_column(column, table.column_names, "the dataset")])
         return _from_arrow(batch[column] for batch in alone.with_format("arrow").iter(BATCH_ROWS))
+    if hasattr(table, "collect_batches"):  # Polars' lazy frames
+        alone = table.select(check_column(column, table.collect_schema().names(), "the table"))
+        return _from_arrow(pa.chunked_array(batch[column]) for batch in alone.collect_batches())
+    if hasattr(table, "scanner"):  # Arrow's datasets
+        table = table.scanner(columns=[check_column(column, table.schema.names, "the dataset")]).to_reader()
+    if hasattr(table, "fetch_arrow_reader"):  # DuckDB's relations
+        table = pa.RecordBatchReader.from_stream(table)
     if isinstance(table, pa.RecordBatchReader):
         check_column(column, table.schema.names, "the table")
         return _from_arrow(batch[column] for batch in table)
     if hasattr(table, "columns"):
         names = table.column_names if hasattr(table, "column_names") else table.columns
         return _cells_of(table[check_column(column, names, "the table")])
-    return _from_rows(table, column)
+    firsts, rows = _peeked(table, 1)
+    if firsts and hasattr(firsts[0], "columns") and not hasattr(firsts[0], "_asdict"):  # as read_csv(chunksize=) yields
+        return (cells for part in rows for cells in read_column(part, column))
+    return _from_rows(rows, column)
 
 
-def strings_in(corpus: Any) -> tuple[Iterator[Cells] | None, Any]:
-    """The cells of `corpus` if its documents are strings; and the corpus, as it was before this looked into it."""
-    is_special = any(hasattr(corpus, name) for name in ("get_texts", "id2word", "columns"))
+def cells_in(corpus: Any, settings: Settings) -> tuple[Iterator[Cells] | None, Any]:
+    """The cells of `corpus` if it has text to split or is a table's column; and the corpus, as before this looked."""
+    is_special = any(hasattr(corpus, name) for name in ("get_texts", "id2word", "collect_batches", "columns"))
     is_matrix = getattr(corpus, "ndim", 1) != 1
     if is_special or is_matrix or isinstance(corpus, str | bytes | Mapping) or not isinstance(corpus, Iterable):
         return None, corpus
-    if _is_arrow(corpus):
-        return _cells_of(corpus), corpus
-    documents, seen = iter(corpus), []
-    for document in documents:
-        seen.append(document)
-        if not is_missing(document):
+    is_column, is_arrow = hasattr(corpus, "dtype") or hasattr(corpus, "type"), _is_arrow(corpus)
+    firsts, documents = _peeked(corpus, CELLS_TO_TRY if settings.tokenize else 1)
+    firsts = [first.as_py() if isinstance(first, pa.Scalar) else first for first in firsts]
+    if firsts and isinstance(firsts[0], str):
+        has_cells = settings.lowercase or bool(settings.tokenize)
+        documents = documents if has_cells else itertools.chain(firsts, documents)  # for the error to show
+    else:
+        is_list = bool(firsts) and isinstance(firsts[0], list | np.ndarray) and not is_bag(firsts[0])
+        has_cells = is_arrow or (is_list and is_column) or (bool(settings.tokenize) and are_passages(firsts))
+    return _cells_of(corpus if is_arrow else documents) if has_cells else None, documents
+
+
+def _peeked(items: Iterable[Any], number: int) -> tuple[list[Any], Iterator[Any]]:
+    """So many of the first that are neither missing nor empty lists; and all of them."""
+    rest, seen, found = iter(items), [], []
+    for item in rest:
+        seen.append(item.copy() if type(item) in (list, dict, np.ndarray) else item)  # in case one is refilled
+        if not (is_missing(item) or (isinstance(item, list | tuple | np.ndarray) and not len(item))):
+            found.append(seen[-1])
+        if len(found) == number or isinstance(item, Iterator):
             break
-    corpus = itertools.chain(seen, documents)
-    return (_cells_of(corpus) if seen and isinstance(seen[-1], str) else None), corpus
+    return found, itertools.chain(seen, rest)
 
 
 def _is_arrow(column: Any) -> bool:
@@ -95,11 +130,11 @@ def _from_python(cells: Iterable[Any]) -> Iterator[Cells]:
         yield batch
 
 
-def _from_rows(rows: Iterable[Any], column: str) -> Iterator[Cells]:
+def _from_rows(rows: Iterable[Any], column: Column) -> Iterator[Cells]:
     return _from_python(_picked(rows, column))
 
 
-def _picked(rows: Iterable[Any], column: str) -> Iterator[Any]:
+def _picked(rows: Iterable[Any], column: Column) -> Iterator[Any]:
     """A row may leave out what is missing, but one of the first must have the column."""
     names: dict[Any, None] = {}
     for number, row in enumerate(rows):

@@ -36,10 +36,13 @@ def _opened(part: Part) -> Iterator["ParquetFile"]:
 
     if part.source == STANDARD_INPUT:
         raise ValueError("Parquet is read from its end, which standard input does not allow; give the file's path")
-    with smart_open.open(part.source, "rb") as file:
+    with smart_open.open(part.source, "rb", compression="disable") as file:
+        is_plain = file.read(len(MAGIC)) == MAGIC  # `.parquet.gz` often names the compression of its pages
+    with smart_open.open(part.source, "rb", compression="disable" if is_plain else "infer_from_extension") as file:
         try:
+            source = pa.BufferReader(file.read()) if part.name.startswith(("http://", "https://")) else file
             # Without these two options Arrow reads a whole row group at once, and a file may be a single one.
-            yield ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            yield ParquetFile(source, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True)
         except (pa.ArrowException, OSError, EOFError) as error:
             raise ValueError(f"{part.name} is cut short, damaged or not Parquet ({error}); replace it") from None
 

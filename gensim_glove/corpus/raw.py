@@ -1,4 +1,4 @@
-"""UTF-8 -> a chunk, by the built-in rules: `str.lower`, and then `str.split` or `gensim.utils.tokenize`.
+"""UTF-8 -> a chunk, by the built-in rules: `str.lower`, and then `str.split` or runs of letters with their marks.
 
 Compiled code rewrites the text with a space for each character that is no part of a token. What it knows of
 characters it learns from this Python, so the two agree whichever version of Unicode that has.
@@ -6,12 +6,13 @@ characters it learns from this Python, so the two agree whichever version of Uni
 
 import functools
 import sys
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime.compiling import compiled
-from ..settings import ReadingSettings
+from ..settings import Settings
 from .blocks import BOM, CR, LF
 from .chunk import LINE_END, SPACE, Chunk, byte_kinds, tokenize
 
@@ -24,6 +25,8 @@ _SIGMA, _FINAL_SIGMA = map(ord, "Σς")
 _UNCASED, _CASED, _IGNORED = range(3)  # what a neighbour of a sigma can be
 
 _FIRST_OF_FOUR_BYTES = 0xF0
+_FIRST_WITHOUT_MARKS = 0x20000  # of the planes that follow, one has variation selectors and none has marks
+_ONLY_IN_WORD = 2**31  # added to a character that is kept only after another
 
 
 class _Rule(NamedTuple):
@@ -33,17 +36,17 @@ class _Rule(NamedTuple):
     casing: np.ndarray  # empty unless the text is put in lower case
 
 
-def split_lines(text: np.ndarray, settings: ReadingSettings) -> Chunk:
+def split_lines(text: np.ndarray, settings: Settings) -> Chunk:
     """The chunk of valid UTF-8 in which a line is a document. It must not end inside a token."""
     return _split(text, np.array([0, len(text)], np.int64), settings, by_lines=True)
 
 
-def split_texts(text: np.ndarray, offsets: np.ndarray, settings: ReadingSettings) -> Chunk:
+def split_texts(text: np.ndarray, offsets: np.ndarray, settings: Settings) -> Chunk:
     """The chunk of valid UTF-8 in which document n is `text[offsets[n]:offsets[n + 1]]`."""
     return _split(text, offsets, settings, by_lines=False)
 
 
-def _split(text: np.ndarray, offsets: np.ndarray, settings: ReadingSettings, by_lines: bool) -> Chunk:
+def _split(text: np.ndarray, offsets: np.ndarray, settings: Settings, by_lines: bool) -> Chunk:
     used = text[offsets[0] : offsets[-1]]
     highest = used.max(initial=0)
     # Most text lies in the first of Unicode's 17 planes, whose tables take no time to make.
@@ -75,9 +78,18 @@ def _rule_for(characters: int, lowercase: bool, letters_only: bool, by_lines: bo
     else:
         is_kept = ~np.strings.isspace(as_text) & (as_text != BOM)
     rewritten = np.where(is_kept, codes, np.uint32(_BLANK))
+    if letters_only:
+        marks = [code for code in range(0x300, min(characters, _FIRST_WITHOUT_MARKS)) if _joins_letters(chr(code))]
+        rewritten[marks] = codes[marks] | _ONLY_IN_WORD
     if by_lines:
         rewritten[[LF, CR]] = LF
     return _Rule(rewritten, casing)
+
+
+def _joins_letters(character: str) -> bool:
+    """Accents and vowel signs, and the joiners of Persian and Indic words; but not what styles an emoji."""
+    is_mark = unicodedata.category(character)[0] == "M"
+    return (is_mark and not "\ufe00" <= character <= "\ufe0f") or character in "\u200c\u200d"
 
 
 def _casing_of(codes: np.ndarray) -> np.ndarray:
@@ -117,6 +129,8 @@ def _rewrite(text: np.ndarray, offsets: np.ndarray, rule: _Rule, ending: int, ou
                 new = rewritten[_DOT]
             elif code == _SIGMA and len(casing) and _ends_word(text, offsets[n], np.int64(at), offsets[n + 1], casing):
                 new = rewritten[_FINAL_SIGMA]
+            if new >= _ONLY_IN_WORD:
+                new = np.uint32(new - _ONLY_IN_WORD if size and out[size - one] > _BLANK else _BLANK)
             size = _encode(new, out, size)
             at += length
         out[size] = ending

@@ -16,12 +16,20 @@ import pyarrow as pa
 
 from .._runtime.resources import Resources
 from .._runtime.spilling import Held
-from ..settings import ReadingSettings
+from ..settings import Settings
 from . import frames
 from .bags import WordsById
 from .batches import read_lists
 from .blocks import BOM, Block, after_last_line, before_last_token, is_one_block, read_block
-from .cells import Cells, number_lists, split_strings, with_lists_read, without_missing
+from .cells import (
+    Cells,
+    is_missing,
+    number_lists,
+    split_strings,
+    with_lists_read,
+    with_passages_joined,
+    without_missing,
+)
 from .chunk import Chunk
 from .documents import CHUNK_TOKENS, read_documents
 from .files import Part
@@ -38,7 +46,7 @@ type _Task = Callable[[], Chunk]
 class Reader:
     """Reads one corpus, and counts its `missing` values."""
 
-    def __init__(self, settings: ReadingSettings, resources: Resources) -> None:
+    def __init__(self, settings: Settings, resources: Resources) -> None:
         self._settings, self._resources = settings, resources
         self._missing: list[int] = []  # which several threads can append to
 
@@ -63,10 +71,9 @@ class Reader:
         settings = self._settings
         if settings.column is not None:
             return self._read_cells(frames.read_column(corpus, settings.column)), False
-        if settings.lowercase or settings.tokenize:
-            strings, corpus = frames.strings_in(corpus)
-            if strings is not None:
-                return self._read_cells(strings), False
+        cells, corpus = frames.cells_in(corpus, settings)
+        if cells is not None:
+            return self._read_cells(cells), False
         chunks, is_bag = read_documents(corpus, dictionary, settings, self._resources)
         return map(self._in_case, chunks), is_bag
 
@@ -125,6 +132,8 @@ class Reader:
         if not len(present):
             return
         present = with_lists_read(present)
+        if self._settings.tokenize:
+            present = with_passages_joined(present)
         if isinstance(present, list):
             for are_texts, run in itertools.groupby(present, lambda cell: isinstance(cell, str)):
                 if are_texts:
@@ -160,7 +169,9 @@ class Reader:
         if isinstance(cell, set | frozenset) and self._settings.ordered:
             raise TypeError("a cell holds a set, whose tokens have no order; pass ordered=False")
         tokens: list[Any] = cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
-        return [token for token in tokens if token is not None] if None in tokens else tokens
+        if set(map(type, tokens)) <= {str, int}:
+            return tokens
+        return [token for token in tokens if isinstance(token, str) or not is_missing(token)]
 
     def _read_lists(self, documents: Iterable[list[Any]]) -> Iterator[Chunk]:
         """As in a file, what has no token is no document."""
@@ -182,7 +193,7 @@ class Reader:
         return Chunk(merged.words, merged.ids[chunk.ids], counts, merged.hashes, chunk.documents)
 
 
-def report_missing(missing: int, settings: ReadingSettings) -> None:
+def report_missing(missing: int, settings: Settings) -> None:
     """Log how many cells were skipped, if any were."""
     if missing:
         where = "" if settings.column is None else f" in the column {settings.column!r}"

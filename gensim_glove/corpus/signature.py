@@ -1,6 +1,6 @@
-"""Hashes by which a text and its documents are recognised, however they were read. Saved counts hold these."""
+"""The hashes by which a text is recognised, however it was read. Saved files hold these."""
 
-import hashlib
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,22 +9,39 @@ from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .chunk import END, Chunk
 
-#: Beyond so many documents, text is recognised only as a whole. Each takes 12 bytes.
-MAX_DOCUMENTS = 5 * 10**6
-
-DOCUMENT = np.dtype([("hash", "u8"), ("tokens", "u4")])
+#: A few baskets or a stock phrase can come twice by chance. So many tokens, in the same order, do not.
+LONG_BATCH = 100
 
 _MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 class Signature(NamedTuple):
-    """What a text can be recognised by."""
+    """Sums over the hashes of a text's documents. Empty documents do not count."""
 
-    whole: int  # the same for any order of the documents
-    documents: np.ndarray | None  # a DOCUMENT for each, unless there are too many
+    ordered: int = 0  # the nth hash counts 2n + 1 times
+    unordered: int = 0
+    documents: int = 0
+    tokens: int = 0
+
+    def followed_by(self, later: "Signature") -> "Signature":
+        """The signature of two texts, one after the other."""
+        return Signature(
+            (self.ordered + later.ordered + 2 * self.documents * later.unordered) % 2**64,
+            (self.unordered + later.unordered) % 2**64,
+            self.documents + later.documents,
+            self.tokens + later.tokens,
+        )
+
+    def look_up(self, batches: Mapping[int, int]) -> int:
+        """What a record of earlier batches says of this one, or 0. Format 2 recorded the unordered sum."""
+        return batches.get(self.ordered, batches.get(self.unordered, 0)) if self.tokens >= LONG_BATCH else 0
+
+    def added_to(self, batches: Mapping[int, int], value: int) -> Mapping[int, int]:
+        """The record with this batch in it."""
+        return {**batches, self.ordered: value} if self.tokens >= LONG_BATCH else batches
 
 
-class Sums(NamedTuple):
+class Polynomials(NamedTuple):
     """For each stretch of a chunk between ENDs: a polynomial in its words' hashes, and how many those are."""
 
     totals: np.ndarray
@@ -32,51 +49,32 @@ class Sums(NamedTuple):
 
 
 class Signer:
-    """Builds the signature of a text from its chunks or from the signatures of its shards."""
+    """Builds the `signature` of a text from its chunks."""
 
-    def __init__(self, ordered: bool = True) -> None:
+    def __init__(self, ordered: bool) -> None:
         """Unless it is `ordered`, the order of tokens is no part of a document's identity."""
+        self.signature = Signature()
         self._multiplier = _MULTIPLIER if ordered else 1
         self._total = self._length = 0  # of a document that a chunk cut
-        self._whole = self._size = 0
-        self._parts = [np.empty(0, DOCUMENT)]
-        self._in_order = hashlib.sha256()
 
-    def sums_of(self, chunk: Chunk) -> Sums:
-        """What `add_sums` takes. Any thread may do this."""
-        sums = Sums(*np.empty((2, chunk.documents + 1), np.uint64))
-        _sum_documents(chunk.ids, chunk.hashes, np.uint64(self._multiplier), *sums)
-        return sums
+    def prepare(self, chunk: Chunk) -> Polynomials:
+        """What `add` takes. Any thread may do this."""
+        found = Polynomials(*np.empty((2, chunk.documents + 1), np.uint64))
+        _sum_documents(chunk.ids, chunk.hashes, np.uint64(self._multiplier), *found)
+        return found
 
-    def add_sums(self, sums: Sums) -> None:
+    def add(self, chunk: Polynomials) -> None:
         """Take the next chunk of the text."""
-        totals, lengths = sums
+        totals, lengths = chunk
         totals[0] = (self._total * pow(self._multiplier, int(lengths[0]), 2**64) + int(totals[0])) % 2**64
         lengths[0] += self._length
         self._total, self._length = int(totals[-1]), int(lengths[-1])
 
-        hashes, documents = totals[:-1], np.empty(len(totals) - 1, DOCUMENT)
-        _finish_hashes(hashes, lengths)
-        documents["hash"], documents["tokens"] = hashes, lengths[:-1]
-        self._in_order.update(hashes.data)
-        self.add_signature(Signature(int(hashes[lengths[:-1] > 0].sum()), documents))
-
-    def add_signature(self, part: Signature) -> None:
-        """Take the next shard of the text."""
-        self._whole = (self._whole + part.whole) % 2**64
-        self._size += MAX_DOCUMENTS + 1 if part.documents is None else len(part.documents)
-        if part.documents is None or self._size > MAX_DOCUMENTS:
-            self._parts.clear()
-        else:
-            self._parts.append(part.documents)
-
-    def signature(self) -> Signature:
-        """The signature of all that was added."""
-        return Signature(self._whole, np.concatenate(self._parts) if self._parts else None)
-
-    def digest(self) -> str:
-        """A hash of the chunks' documents in their order, wherever the chunks were cut. Checkpoints store it."""
-        return self._in_order.hexdigest()
+        _finish_hashes(totals, lengths)
+        hashes = totals[:-1][lengths[:-1] > 0]
+        ordered = hashes @ np.arange(1, 2 * len(hashes), 2, dtype=np.uint64)
+        part = Signature(int(ordered), int(hashes.sum()), len(hashes), int(lengths[:-1].sum()))
+        self.signature = self.signature.followed_by(part)
 
 
 @compiled

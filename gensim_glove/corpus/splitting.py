@@ -7,7 +7,7 @@ from typing import IO
 
 import smart_open
 
-from ..settings import ReadingSettings
+from ..settings import Settings
 from . import blocks, parquet
 from .files import STANDARD_INPUT, Part
 from .tables import open_file
@@ -20,17 +20,18 @@ _BLOCKS_PER_THREAD = 2
 _DESCRIPTORS = ("/dev/stdin", "/dev/fd/")  # on macOS, all who open these share one position
 
 
-def split_file(source: str, settings: ReadingSettings) -> list[Part]:
+def split_file(source: str, settings: Settings) -> list[Part]:
     """Parts of about PART_BYTES, or the whole file if it can only be read from its start.
 
-    That is so if it is compressed or not UTF-8; and for CSV, where a line may end inside a cell.
+    That is so if it is compressed or not UTF-8; for CSV, where a line may end inside a cell; and for a web server,
+    which may ignore the range that it is asked for.
     """
     whole = Part(source)
-    if whole.is_compressed:
+    if whole.is_compressed or source.startswith(("http://", "https://")):
         return [whole]
     kind = open_file(whole, settings.encoding, settings.column).format
     if kind == "parquet":
-        starts = _group_starts(parquet.group_sizes(whole, settings.column))
+        starts = _group_starts(parquet.group_sizes(whole, str(settings.column)))
     elif kind != "delimited" and blocks.is_utf8(settings.encoding):
         with smart_open.open(source, "rb") as file:
             starts = list(_line_starts(file, PART_BYTES))
@@ -82,7 +83,7 @@ def _group_starts(sizes: list[int]) -> list[int]:
 
 def _line_starts(file: IO[bytes], step: int) -> Iterator[int]:
     yield 0
-    size = file.seek(0, os.SEEK_END) if file.seekable() else 0
+    size = file.seek(0, os.SEEK_END)
     start = 0
     while start + step < size:
         start = file.seek(start + step)

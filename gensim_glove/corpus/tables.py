@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from .._runtime.spilling import Held
 from . import json_lines, parquet
 from .blocks import Block, after_last_line, count_lines, cut_blocks, read_stretches
-from .cells import Cells, check_column
-from .delimited import find_header
+from .cells import Cells, Column, check_column
 from .files import Part
+from .header import find_header
 
 type Format = Literal["text", "delimited", "json", "parquet"]
 
@@ -41,7 +41,7 @@ def is_named_as_table(part: Part) -> bool:
     return part.extension in _BY_EXTENSION
 
 
-def open_file(part: Part, encoding: str, column: str | None) -> OpenFile:
+def open_file(part: Part, encoding: str, column: Column | None) -> OpenFile:
     """Tell a file's format by its name, or else by its start."""
     named = _BY_EXTENSION.get(part.extension)
     if named == "parquet" or part.in_row_groups:
@@ -51,7 +51,7 @@ def open_file(part: Part, encoding: str, column: str | None) -> OpenFile:
     return OpenFile(named or format_of(first, column), first, itertools.chain([start], stretches))
 
 
-def format_of(first: Block, column: str | None) -> Format:
+def format_of(first: Block, column: Column | None) -> Format:
     """By the start of a part. Delimited text looks like any other, but has a column."""
     if first.part.start:  # only text and JSON Lines are split by bytes
         return "text" if column is None else "json"
@@ -62,13 +62,14 @@ def format_of(first: Block, column: str | None) -> Format:
     return "text" if column is None else "delimited"
 
 
-def read_table(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cells]]:
+def read_table(file: OpenFile, column: Column | None) -> Iterator[Callable[[], Cells]]:
     """Calls, for any thread to make, that give the column's cells. ValueError if the table has no such column."""
+    name = None if column is None else str(column)  # pandas writes a column's number as its name
     if file.format == "parquet":
-        return map(Held, parquet.read_column(file.first.part, column))
+        return map(Held, parquet.read_column(file.first.part, name))
     if not bytes(file.first.text).strip():  # an empty shard
         return iter(())
-    return _read_json(file, column) if file.format == "json" else _read_delimited(file, column)
+    return _read_json(file, name) if file.format == "json" else _read_delimited(file, column)
 
 
 def refuse_table(file: OpenFile) -> None:
@@ -85,10 +86,9 @@ def _read_json(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cell
         yield functools.partial(json_lines.parse, block, column)
 
 
-def _read_delimited(file: OpenFile, column: str | None) -> Iterator[Callable[[], Cells]]:
+def _read_delimited(file: OpenFile, column: Column | None) -> Iterator[Callable[[], Cells]]:
     header = find_header(file.first, column)
-    column = check_column(column, header.names, file.first.part.name)
     start = file.first._replace(text=b"", first_line=1 + count_lines(file.first.text[: header.end]))
     rows = itertools.chain([next(file.stretches)[header.end :]], file.stretches)
     for block in cut_blocks(rows, start, header.after_last_row):
-        yield functools.partial(header.parse, block, column)
+        yield functools.partial(header.parse, block)

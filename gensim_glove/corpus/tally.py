@@ -59,6 +59,11 @@ class Tally:
         counts = dict(zip(words, self.totals[is_wanted].tolist(), strict=True))
         return {word: counts[word] for word in in_fixed_order(counts)} if self._is_sorted else counts
 
+    def includes(self, other: "Tally") -> bool:
+        """Whether it has each word of `other` at least as often, as a text has those of its parts."""
+        numbers = self._numbering.find(other.hashes)
+        return bool((numbers != ABSENT).all() and (self.totals[numbers] >= other.totals).all())
+
     def look_up(self, chunk: Chunk) -> np.ndarray:
         """What `add_chunk` needs. Other threads can do this for it, and leave it only the words that are new."""
         return self._numbering.find(chunk.hashes)
@@ -92,12 +97,9 @@ class Tally:
         other._numbering, other._totals = copy.deepcopy(self._numbering), self._totals.copy()
         return other
 
-    def sort(self) -> None:
-        """Forget in which order the words came, which otherwise decides between those of equal count."""
-        self._is_sorted = True
-
-    def finish(self) -> None:
-        """Stop pruning; and let go of the trim rule, which may not be picklable."""
+    def finish(self, forgets_order: bool) -> None:
+        """Stop pruning. The order in which words came decides between those of equal count, unless it is forgotten."""
+        self._is_sorted = forgets_order
         if words := list(self._to_prune):
             totals = np.array(list(self._to_prune.values()))
             self._add(np.array(words, object), hash_tokens(words), totals, np.full(len(words), ABSENT))

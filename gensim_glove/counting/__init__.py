@@ -5,8 +5,9 @@
 counts and for the `standalone` call.
 """
 
+from .pending import Pending
 from .standalone import count_cooccurrence
 from .texts import AnyText, read_text
-from .updating import Update, apply_update, lacks_pairs, plan_update
+from .updating import Update
 
-__all__ = ["AnyText", "Update", "apply_update", "count_cooccurrence", "lacks_pairs", "plan_update", "read_text"]
+__all__ = ["AnyText", "Pending", "Update", "count_cooccurrence", "read_text"]

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from scipy.sparse import csr_matrix
 
 from .._runtime.files import expand, is_url
-from .._runtime.hashing import fingerprint
 from .._runtime.machine import available_memory
 from .._runtime.resources import DEFAULT_MEMORY_SHARE, Resources
 from .._runtime.spilling import SpillStore
 from ..cooccurrence.stripes import Stripe
 from ..corpus import CorpusFile, TrimRule
+from ..corpus.chunk import Chunk
 from ..corpus.files import Part, list_files
 from ..corpus.reader import Reader, report_missing
 from ..corpus.signature import Signature, Signer
@@ -29,8 +29,7 @@ from ..corpus.tally import Tally
 from ..corpus.text import surveyed
 from ..settings import Settings
 from . import exchange
-from .encoding import part_of
-from .plan import Place, Plan
+from .plan import Plan
 from .segments import count_stripes, to_counts
 
 if TYPE_CHECKING:
@@ -48,16 +47,13 @@ class _Survey(NamedTuple):
 
     tally: Tally
     signature: Signature
-    digest: str
     missing: int
 
 
 class _Shard(NamedTuple):
     part: Part
     tokens_before: int
-    documents_before: int
-    documents: int
-    digest: str
+    signature: Signature
 
 
 class ShardedText:
@@ -68,47 +64,41 @@ class ShardedText:
     def __init__(
         self, client: "Client", corpus_file: CorpusFile | None, settings: Settings, trim_rule: TrimRule | None
     ) -> None:
-        files = list_files(corpus_file or [], of_tables=settings.reading.column is not None)
+        files = list_files(corpus_file or [], of_tables=settings.column is not None)
         paths = [file if is_url(file) else os.path.abspath(file) for file in files if isinstance(file, str)]
         if corpus_file is None or len(paths) < len(files):
             raise TypeError("workers read the corpus themselves: with client=, pass its files as corpus_file=[...]")
         _check_workers(client)
         self._client, self._settings = client, settings
         self._shards: list[_Shard] = []
-        self.tally, signer, missing = Tally(settings.reading.max_vocab_size, trim_rule), Signer(), 0
+        self._holds: list[Future] = []
+        self.tally, self.signature, missing = Tally(settings.max_vocab_size, trim_rule), Signature(), 0
 
         # What pruning drops depends on all the text before it, so then one tally goes from file to file.
-        prunes = settings.reading.max_vocab_size is not None
+        prunes = settings.max_vocab_size is not None
         parts = [Part(path) for path in paths] if prunes else self._split(paths)
         surveys = self._results(self._submit(_survey_shard, part, Tally(), settings) for part in parts)
         for part in parts:
-            tokens, documents = self.tally.tokens, self.tally.documents
             if prunes:
                 survey = self._submit(_survey_shard, part, self.tally, settings).result()
                 self.tally = survey.tally
             else:
                 survey = next(surveys)
                 self.tally.add_tally(survey.tally)
-            signer.add_signature(survey.signature)
+            self._shards.append(_Shard(part, self.signature.tokens, survey.signature))
+            self.signature = self.signature.followed_by(survey.signature)
             missing += survey.missing
-            self._shards.append(_Shard(part, tokens, documents, self.tally.documents - documents, survey.digest))
-        self.tally.finish()
-        self.signature = signer.signature()
-        report_missing(missing, settings.reading)
+        self.tally.finish(forgets_order=not settings.ordered)
+        report_missing(missing, settings)
 
-    @property
-    def digest(self) -> str:
-        """A hash of the documents, in their order."""
-        return fingerprint(*(shard.digest for shard in self._shards))
-
-    def count(self, plan: Plan, place: Place) -> Iterator[csr_matrix]:
+    def count(self, plan: Plan, position: int) -> Iterator[csr_matrix]:
         """Count and merge on the workers, and fetch one finished stripe at a time."""
         run, finished, losses = uuid.uuid4().hex, 0, 0
         shards_at: dict[str, list[int]] = {}
         try:
             while finished < plan.stripes:
                 try:
-                    self._count_the_rest(run, shards_at, plan, place)
+                    self._count_the_rest(run, shards_at, plan, position)
                     holders = self._client.compute(_node(exchange.Holders(run, shards_at)))
                     merges = (self._submit(_merge_stripe, holders, stripe) for stripe in range(finished, plan.stripes))
                     for stripe in self._results(merges):
@@ -124,24 +114,28 @@ class ShardedText:
                     shards_at.pop(lost.args[0], None)
         finally:
             self._client.run(exchange.forget, run, on_error="ignore")
+            self._holds.clear()
 
     def _split(self, paths: Sequence[str]) -> list[Part]:
         """Workers do this too, since only they need be able to open the files."""
-        splits = self._results(self._submit(split_file, path, self._settings.reading) for path in paths)
+        splits = self._results(self._submit(split_file, path, self._settings) for path in paths)
         return list(itertools.chain.from_iterable(splits))
 
-    def _count_the_rest(self, run: str, shards_at: dict[str, list[int]], plan: Plan, place: Place) -> None:
+    def _count_the_rest(self, run: str, shards_at: dict[str, list[int]], plan: Plan, position: int) -> None:
         """Count the shards that no worker holds, and note in `shards_at` which then does."""
         from dask import delayed
+        from distributed import as_completed
 
         held = set(itertools.chain.from_iterable(shards_at.values()))
         shared, tasks = (_node(plan), _node(self._settings)), {}
         for number, shard in enumerate(self._shards):
             if number not in held:
-                own = part_of(place, shard.tokens_before, shard.documents_before, shard.documents)
-                tasks[number] = delayed(_count_shard)(run, number, _node((shard.part, own)), *shared)
-        for number, address in zip(tasks, self._client.gather(self._client.compute(list(tasks.values()))), strict=True):
-            shards_at.setdefault(address, []).append(number)
+                tasks[number] = delayed(_count_shard)(run, number, _node(shard), position, *shared)
+        numbers = dict(zip(self._client.compute(list(tasks.values())), tasks, strict=True))
+        for future, address in as_completed(numbers, with_results=True):
+            if address not in shards_at:
+                self._holds.append(self._client.submit(exchange.hold, run, workers=[address], pure=False, priority=1))
+            shards_at.setdefault(address, []).append(numbers[future])
         # Asking a dead worker would show the same, but only after Dask's timeout.
         if dead := shards_at.keys() - self._client.nthreads().keys():
             for address in dead:
@@ -181,19 +175,30 @@ def _node(value: object) -> Any:
 
 
 def _survey_shard(part: Part, tally_before: Tally, settings: Settings) -> _Survey:
-    tally, signer = tally_before.copy(), Signer(settings.reading.ordered)  # Dask may run a task again
+    tally, signer = tally_before.copy(), Signer(settings.ordered)  # Dask may run a task again
     resources = _task_resources(settings)
-    reader = Reader(settings.reading, resources)
+    reader = Reader(settings, resources)
     deque(surveyed(reader.read_files([part]), tally, signer, resources), maxlen=0)
-    return _Survey(tally, signer.signature(), signer.digest(), reader.missing)
+    return _Survey(tally, signer.signature, reader.missing)
 
 
-def _count_shard(run: str, number: int, placed: tuple[Part, Place], plan: Plan, settings: Settings) -> str:
-    (part, place), resources = placed, _task_resources(settings)
+def _count_shard(run: str, number: int, shard: _Shard, position: int, plan: Plan, settings: Settings) -> str:
+    resources = _task_resources(settings)
+
+    def unchanged_chunks() -> Iterator[Chunk]:
+        signer = Signer(settings.ordered)
+        for chunk in Reader(settings, resources).read_files([shard.part]):
+            signer.add(signer.prepare(chunk))
+            yield chunk
+        if signer.signature != shard.signature:
+            raise ValueError(
+                f"{shard.part.name} has changed since its words were read; with client=, workers read a file again "
+                "to count it, so call train before replacing it, or give each batch a file of its own"
+            )
 
     def count(store: SpillStore) -> Sequence[Stripe]:
-        chunks = Reader(settings.reading, resources).read_files([part])
-        return count_stripes(chunks, plan, place, resources, deliver=store.put, exact=True)
+        start = position + shard.tokens_before
+        return count_stripes(unchanged_chunks(), plan, start, resources, deliver=store.put, exact=True)
 
     return exchange.keep(run, number, _scratch_folder(settings), count)
 
@@ -209,11 +214,11 @@ def _task_resources(settings: Settings) -> Resources:
     worker = get_worker()
     room = (worker.memory_manager.memory_limit or available_memory()) - _INTERPRETER_BYTES
     own_limit = int(DEFAULT_MEMORY_SHARE * room)
-    limit = min(own_limit, settings.machine.memory_bytes or own_limit) // worker.state.nthreads
+    limit = min(own_limit, settings.memory_bytes or own_limit) // worker.state.nthreads
     return Resources().configure(1, max(limit, 1), _scratch_folder(settings))
 
 
 def _scratch_folder(settings: Settings) -> str:
     from distributed import get_worker
 
-    return expand(settings.machine.scratch_dir or get_worker().local_directory)
+    return expand(settings.scratch_dir or get_worker().local_directory)

@@ -32,6 +32,7 @@ class Holders(NamedTuple):
 class _Shelf(NamedTuple):
     store: SpillStore
     stripes: dict[int, Sequence[Stripe]]  # by shard
+    is_forgotten: threading.Event
 
 
 _shelves: dict[str, _Shelf] = {}  # of this process, by run
@@ -46,9 +47,18 @@ def keep(run: str, shard: int, folder: str, count: Callable[[SpillStore], Sequen
     worker = get_worker()
     worker.handlers["gensim_glove_sums"] = _serve
     with _lock:
-        shelf = _shelves.setdefault(run, _Shelf(SpillStore(Cache(), folder), {}))
+        shelf = _shelves.setdefault(run, _Shelf(SpillStore(Cache(), folder), {}, threading.Event()))
     shelf.stripes[shard] = count(shelf.store)
     return str(worker.address)
+
+
+def hold(run: str) -> None:
+    """As a task: last as long as this worker's sums, since an adaptive cluster closes workers that have no task."""
+    from distributed import secede
+
+    secede()
+    if shelf := _shelves.get(run):
+        shelf.is_forgotten.wait()
 
 
 def collect(holders: Holders, stripe: int) -> csr_matrix:
@@ -66,8 +76,10 @@ def collect(holders: Holders, stripe: int) -> csr_matrix:
     def fetch(address: str) -> csr_matrix:
         try:
             reply = sync(worker.loop, ask, address)
-        except (OSError, KeyError) as error:  # it is gone, or another has started at its address
+        except (OSError, KeyError) as error:  # it is gone, or another at its address has counted other shards
             raise SumsLost(address) from error
+        if reply is None:  # another at its address has counted nothing, and so lacks our handler
+            raise SumsLost(address)
         return reply["sums"]
 
     addresses = list(holders.shards_at)
@@ -77,7 +89,8 @@ def collect(holders: Holders, stripe: int) -> csr_matrix:
 
 def forget(run: str) -> None:
     """On a worker: free the disk that a run's sums take."""
-    _shelves.pop(run, None)
+    if shelf := _shelves.pop(run, None):
+        shelf.is_forgotten.set()
 
 
 async def _serve(run: str, shards: Sequence[int], stripe: int) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from .._runtime.compiling import compiled
 from .._runtime.resources import Resources
 from .._runtime.rows import for_blocks
 from ..corpus.chunk import END
-from .encoding import COUNTED
 from .plan import PASSAGE, Plan
 
 #: Added to the position of a word's first occurrence in a passage.
@@ -31,7 +30,7 @@ class Segment(NamedTuple):
 class Index(NamedTuple):
     """Word n has `entries[starts[n]:starts[n + 1]]`, in the order of the text.
 
-    An entry is a position; or, for a plan of neighbours, the columns of the words before and after, in 16 bits each.
+    An entry is a position; or, for a plan of bigrams, the columns of the words before and after, in 16 bits each.
     """
 
     entries: np.ndarray
@@ -56,8 +55,8 @@ def index_of(segment: Segment, plan: Plan, resources: Resources) -> Index:
     def fill(share: int) -> None:
         cursors = np.zeros((plan.words, 2), np.uint32)  # each word's next entry, and its latest position
         cursors[:, 0] = starts[:-1] + found[share - 1] if share else starts[:-1]
-        if plan.of_neighbours:
-            _list_neighbours(ids, bounds[share], bounds[share + 1], segment.carried, plan.columns, cursors, entries)
+        if plan.of_bigrams:
+            _list_bigrams(ids, bounds[share], bounds[share + 1], segment.carried, plan.columns, cursors, entries)
         else:
             _list_positions(ids, bounds[share], bounds[share + 1], cursors, entries)
 
@@ -83,7 +82,7 @@ def _tally(ids: np.ndarray, begin: int, end: int, counts: np.ndarray) -> int:
         if word == END:
             run = 0
         else:
-            counts[unsigned(word & (COUNTED - 1))] += 1
+            counts[unsigned(word)] += 1
             run += 1
             longest = max(longest, run)
     return longest
@@ -96,25 +95,24 @@ def _list_positions(ids: np.ndarray, begin: int, end: int, cursors: np.ndarray, 
         if ids[unsigned(position)] == END:
             passage = position
         else:
-            word = unsigned(ids[unsigned(position)] & (COUNTED - 1))
+            word = unsigned(ids[unsigned(position)])
             entry, latest = cursors[word, 0], cursors[word, 1]
             entries[entry] = position + (OPENS_PASSAGE if latest <= passage else 0)
             cursors[word, 0], cursors[word, 1] = entry + 1, position
 
 
 @compiled
-def _list_neighbours(
+def _list_bigrams(
     ids: np.ndarray, begin: int, end: int, carried: int, columns: int, cursors: np.ndarray, entries: np.ndarray
 ) -> None:
     """A neighbour that does not count has the column after the last."""
     for position in range(begin, end):
         own = ids[unsigned(position)]
         if own != END:
-            word, both = unsigned(own & (COUNTED - 1)), 0
+            word, both = unsigned(own), 0
             for side in range(2):
                 neighbour = ids[unsigned(position + 2 * side - 1)]
-                column = min(2 * (neighbour & (COUNTED - 1)) + side, columns)  # that of END is far past the last
-                is_new = (position + side >= carried) & (min(neighbour, own) < COUNTED)
-                both |= (column if is_new else columns) << 16 * side
+                column = min(2 * (neighbour & 0x7FFFFFFF) + side, columns)  # that of END is far past the last
+                both |= (column if position + side >= carried else columns) << 16 * side
             entries[cursors[word, 0]] = both
             cursors[word, 0] += 1

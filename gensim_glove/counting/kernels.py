@@ -11,7 +11,6 @@ import numpy as np
 from .._runtime.compiling import compiled
 from .._runtime.simd import prefetch, trailing_zeros
 from ..corpus.chunk import END
-from .encoding import COUNTED
 from .index import OPENS_PASSAGE
 
 unsigned = np.uint64
@@ -80,13 +79,9 @@ def count_rows(
                 direction = 1 - 2 * side
                 for gap in range(max(carried - position - 1, 0), len(weights)):
                     neighbour = ids[unsigned(position + direction * (gap + 1))]
+                    if neighbour == END:
+                        break
                     column = unsigned(np.uint32(neighbour))
-                    if column >= unsigned(COUNTED):  # as END is too, so that the usual case costs one test
-                        if neighbour == END:
-                            break
-                        if ids[position] >= COUNTED:
-                            continue
-                        column -= unsigned(COUNTED)
                     near[listed, 0], near[listed, 1] = column, gap  # written anyway: a branch could not be predicted
                     listed += unsigned(1 if column < width else 0)
 
@@ -107,7 +102,7 @@ def count_rows(
 
 
 @compiled
-def count_neighbours(occurrences: Occurrences, unit: int, earlier: Sums, scratch: Scratch, out: Sums) -> bool:
+def count_bigrams(occurrences: Occurrences, unit: int, earlier: Sums, scratch: Scratch, out: Sums) -> bool:
     """Like `count_rows`, for entries that are neighbours' columns. Each adds `unit`."""
     entries, begins, ends, widths = occurrences
     dense, touched, _, _ = scratch

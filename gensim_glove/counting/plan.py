@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._runtime.numbering import Numbering
-from ..cooccurrence.neighbours import neighbour_shape
+from ..cooccurrence.bigrams import bigram_shape
 from ..cooccurrence.stripes import stripes_for
 from ..corpus.batches import hash_tokens
 from ..corpus.chunk import Chunk
 from ..corpus.tally import Tally
 from ..corpus.tokens import Token, is_integer_type
-from ..settings import CountingSettings
+from ..settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Plan:
     stripes: int
     shuffles: bool = False  # whether to disregard the order within documents
     first_row: int = 0  # those before it are left empty
-    of_neighbours: bool = False  # whether to count the matrix that `cooccurrence.neighbours` describes
+    of_bigrams: bool = False  # whether to count the matrix that `cooccurrence.bigrams` describes
     segment_tokens: int = 2**31  # the most that are worth counting at once
 
     @property
@@ -68,21 +68,13 @@ class Plan:
     @property
     def columns(self) -> int:
         """How many columns it has."""
-        return neighbour_shape(self.words)[1] if self.of_neighbours else self.words
+        return bigram_shape(self.words)[1] if self.of_bigrams else self.words
 
-    def for_neighbours(self, tokens: int) -> "Plan":
+    def for_bigrams(self, tokens: int) -> "Plan":
         """The plan for the words directly before and after each word, with nothing subsampled or discounted."""
-        whole = replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, of_neighbours=True)
+        whole = replace(self, keep=np.ones(self.words), window=1, repeat_weight=1.0, of_bigrams=True)
         most = max(tokens * 5 // 9, 2**26)  # in two halves, it needs no more memory than the subsampled text
         return replace(whole, stripes=stripes_for(tokens // 2), segment_tokens=most)
-
-
-@dataclass(frozen=True, eq=False)
-class Place:
-    """Where a text or a shard stands among those counted."""
-
-    position: int  # of its first token, which seeds the subsampling
-    words_then: np.ndarray  # see Recognition: pairs of the first so many words are counted already
 
 
 def plan_counting(
@@ -91,7 +83,7 @@ def plan_counting(
     kept_tokens: int,
     tally: Tally,
     is_bag: bool,
-    settings: CountingSettings,
+    settings: Settings,
 ) -> Plan:
     """Decide how to count a text with this tally, of which `kept_tokens` should survive subsampling."""
     window, symmetric, distance_weighting = settings.window, settings.symmetric, settings.distance_weighting

@@ -20,7 +20,7 @@ from ..corpus.passages import cut_documents
 from . import kernels
 from .encoding import encode
 from .index import Segment, index_of
-from .plan import PASSAGE, Place, Plan
+from .plan import PASSAGE, Plan
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ UNIT = 2**30
 def count_stripes[T](
     chunks: Iterable[Chunk],
     plan: Plan,
-    place: Place,
+    position: int,
     resources: Resources,
     deliver: Callable[[csr_matrix], T],
     exact: bool,
@@ -50,7 +50,7 @@ def count_stripes[T](
             return deliver(counter.count(stripe, parts, np.int64))
         return deliver(to_counts(counter.count(stripe, parts, np.float32)))
 
-    pieces = encode(chunks, plan, place, resources)
+    pieces = encode(chunks, plan, position, resources)
     if plan.repeat_weight < 1:
         pieces = cut_documents(pieces, PASSAGE, resources.map)
     for segment in _segments(pieces, plan.window, min(resources.segment_tokens, plan.segment_tokens), resources):
@@ -131,7 +131,7 @@ class _Counter:
         rows = np.arange(stripe, self._plan.words, self._plan.stripes)
         begins, ends = self._index.starts[rows], self._index.starts[rows + 1]
         ends = np.where(rows < self._plan.first_row, begins, ends)
-        is_triangle = self._plan.symmetric and not self._plan.of_neighbours
+        is_triangle = self._plan.symmetric and not self._plan.of_bigrams
         widths = rows + 1 if is_triangle else np.full(len(rows), columns)
         occurrences = kernels.Occurrences(self._index.entries, begins, ends, widths)
         window = kernels.Window(self._weights, self._plan.symmetric, self._segment.carried)
@@ -142,8 +142,8 @@ class _Counter:
         # Pages of these arrays that are never written take no memory.
         out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, kind))
         scratch = self._scratch_of(threading.get_ident())
-        if self._plan.of_neighbours:
-            fits = kernels.count_neighbours(occurrences, UNIT, stacked, scratch, out)
+        if self._plan.of_bigrams:
+            fits = kernels.count_bigrams(occurrences, UNIT, stacked, scratch, out)
         else:
             fits = kernels.count_rows(self._segment.ids, occurrences, window, stacked, scratch, out)
         if not fits:

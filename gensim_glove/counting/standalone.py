@@ -8,12 +8,8 @@ from ..cooccurrence import Counts
 from ..corpus import Corpus, CorpusFile, TrimRule, WordsById
 from ..corpus.bags import check_dictionary
 from ..settings import (
-    CountingSettings,
-    MachineSettings,
-    ReadingSettings,
     Settings,
     Tokenizer,
-    VocabularySettings,
     document_settings,
     seed_or_random,
 )
@@ -28,29 +24,29 @@ def count_cooccurrence(
     sentences: Corpus | None = None,
     corpus_file: CorpusFile | None = None,
     *,
-    window: int = CountingSettings.window,
+    window: int = Settings.window,
     min_count: int | None = None,
     dictionary: WordsById | None = None,
     trim_rule: TrimRule | None = None,
     client: "Client | None" = None,
-    max_vocab_size: int | None = VocabularySettings.max_vocab_size,
-    max_final_vocab: int | None = VocabularySettings.max_final_vocab,
-    sorted_vocab: bool = VocabularySettings.sorted_vocab,
-    symmetric: bool = CountingSettings.symmetric,
-    distance_weighting: bool = CountingSettings.distance_weighting,
-    sample: float | None = CountingSettings.sample,
-    repeat_weight: float = CountingSettings.repeat_weight,
-    adaptive: bool = CountingSettings.adaptive,
-    word_order: float = CountingSettings.word_order,
-    seed: int | None = CountingSettings.seed,
-    column: str | None = ReadingSettings.column,
-    lowercase: bool = ReadingSettings.lowercase,
-    tokenize: bool | Tokenizer = ReadingSettings.tokenize,
-    ordered: bool = ReadingSettings.ordered,
-    encoding: str = ReadingSettings.encoding,
-    workers: int | None = MachineSettings.workers,
-    memory_limit: int | str | None = MachineSettings.memory_limit,
-    scratch_dir: PathLike | None = MachineSettings.scratch_dir,
+    max_vocab_size: int | None = Settings.max_vocab_size,
+    max_final_vocab: int | None = Settings.max_final_vocab,
+    sorted_vocab: bool = Settings.sorted_vocab,
+    symmetric: bool = Settings.symmetric,
+    distance_weighting: bool = Settings.distance_weighting,
+    sample: float | None = Settings.sample,
+    repeat_weight: float = Settings.repeat_weight,
+    adaptive: bool = Settings.adaptive,
+    word_order: float = Settings.word_order,
+    seed: int | None = Settings.seed,
+    column: str | int | None = Settings.column,
+    lowercase: bool = Settings.lowercase,
+    tokenize: bool | Tokenizer = Settings.tokenize,
+    ordered: bool = Settings.ordered,
+    encoding: str = Settings.encoding,
+    workers: int | None = Settings.workers,
+    memory_limit: int | str | None = Settings.memory_limit,
+    scratch_dir: PathLike | None = Settings.scratch_dir,
 ) -> Counts:
     """Choose the words of a corpus and count how they co-occur, exactly as `Glove` would.
 
@@ -81,14 +77,14 @@ def count_cooccurrence(
     check_dictionary(dictionary)
     min_count, seed = default_min_count(min_count, dictionary), seed_or_random(seed)
     settings = Settings.of(locals())
-    machine = settings.machine
+    machine = settings
     resources = Resources().configure(machine.threads, machine.memory_bytes, machine.scratch_dir)
 
     text = read_text(
         sentences, corpus_file, settings, resources, dictionary=dictionary, trim_rule=trim_rule, client=client
     )
-    counts = candidates(text.tally, settings.vocabulary.min_count, trim_rule)
-    selection = select_words(counts, settings.vocabulary, dictionary, trim_rule)
+    counts = candidates(text.tally, settings.min_count, trim_rule)
+    selection = select_words(counts, settings, dictionary, trim_rule)
     check_selection(selection, counts)
     return count_texts([text], Vocabulary.from_counts(selection.counts), settings, resources)
 

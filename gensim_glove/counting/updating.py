@@ -1,104 +1,97 @@
-"""Adding text to the counts that a model has."""
+"""Adding text to the counts that a model has.
+
+All text counts. The one exception is a long batch that repeats an earlier one exactly, which is another epoch.
+"""
 
 import functools
 import logging
 from collections.abc import Callable, Sequence
+from copy import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts, Origin
 from ..cooccurrence.stripes import cut_into_stripes
-from ..corpus.ledger import Recognition
 from ..settings import COUNTING, Settings
-from ..vocabulary import NoWordsError, Vocabulary
-from .texts import AnyText, count_texts, counts_neighbours, new_tokens
+from ..vocabulary import Vocabulary
+from .texts import AnyText, count_texts, counts_bigrams
 
 logger = logging.getLogger(__name__)
 
+#: Takes the call that would count, and gives its result. A checkpoint may know that already.
+type Counter = Callable[[Callable[[], Counts]], Counts]
+
 
 class Update(NamedTuple):
-    """What some texts mean for the counts so far."""
+    """Texts, and the counts that they are to join."""
 
-    base: Counts | None  # the counts to keep
+    base: Counts | None
     texts: Sequence[AnyText]
     words: Vocabulary
-    has_uncounted: bool  # whether the texts have pairs that the base lacks
-    tokens: int  # in the base and the texts together
-    share: float  # of those that are in the texts; 1 if there are none
+    keeps_oov: bool  # whether more words may join the vocabulary
 
-    @property
-    def has_news(self) -> bool:
-        """Whether the counts may change."""
-        return self.base is None or self.has_uncounted or self.base.origin.waiting.may_release(len(self.words))
+    def apply(self, settings: Settings, resources: Resources, counter: Counter) -> tuple[Counts, bool]:
+        """The counts afterwards, and whether the texts have any pair of known words."""
+        base, added, has_pairs = self._base_to_keep(settings), None, True
+        earlier = base.origin if base else Origin()
+        new = [text for text in self.texts if text.signature.look_up(earlier.batches) < len(self.words)]
+        if len(new) < len(self.texts):
+            logger.info("this batch repeats an earlier one exactly, so it is another epoch and is not counted again")
+        if new:
+            added = counter(lambda: count_texts(new, self.words, settings, resources, earlier, self.keeps_oov))
+            has_pairs = added.has_at_least(1) or any(text.signature.look_up(earlier.batches) for text in new)
+        joined = _pairs_of_joined_words(added.origin if added else earlier, self.words, resources)
+
+        # From the smallest, since each sum takes as long as its larger part.
+        parts = [counts for counts in (joined, added, base) if counts]
+        return functools.reduce(lambda later, counts: counts.plus(later, resources), parts), has_pairs
+
+    def frequencies(self) -> np.ndarray:
+        """How often the texts have each row's word."""
+        return np.sum([self.words.frequencies_in(text.tally.counts()) for text in self.texts], axis=0)
+
+    def _base_to_keep(self, settings: Settings) -> Counts | None:
+        """None if the texts are all that it holds, and would now be counted otherwise."""
+        if self.base is None:
+            return None
+        base, origin = self.base.under(self.words), self.base.origin
+        for text in self.texts:
+            counted_words = text.signature.look_up(origin.batches)
+            is_all = counted_words and text.tally.tokens >= origin.tokens
+            has_other_words = base is None or counted_words < len(self.words)
+            lacks_bigrams = self.base.neighbours is None and counts_bigrams(text, settings)
+            if is_all and (has_other_words or lacks_bigrams or origin.settings != settings.chosen(COUNTING)):
+                return None
+        if base is None:
+            raise ValueError(
+                "the words of wv were reordered, and no longer match the counts so far; "
+                "pass all the text, with accumulate=False, to count again"
+            )
+        if self.texts and not base.settings:
+            _check_unit(base, settings)
+        return base
 
 
-def plan_update(kept: Counts | None, texts: Sequence[AnyText], words: Vocabulary, settings: Settings) -> Update:
-    """Decide, without counting, how `texts` are to join the `kept` counts."""
-    sizes = [text.tally.tokens for text in texts]
-    if not all(sizes):
-        raise NoWordsError(
-            "the corpus is empty; if it is a generator that build_vocab has used up, "
-            "call train() without a corpus to train on what build_vocab read"
-        )
-    afresh = Update(None, texts, words, True, sum(sizes), 1.0)
-    if kept is None:
-        return afresh
-
-    recognitions = [kept.origin.ledger.recognise(text.signature, text.tally.tokens) for text in texts]
-    new_sizes = list(map(new_tokens, texts, recognitions))
-    has_uncounted = any(_has_uncounted(recognition, len(words)) for recognition in recognitions)
-    holds_all_so_far = any(size - new >= kept.origin.tokens for size, new in zip(sizes, new_sizes, strict=True))
-    has_same_rows = kept.has_rows_of(words)
-    lacks_order = kept.neighbours is None and any(counts_neighbours(text, settings) for text in texts)
-    is_outdated = not has_same_rows or kept.settings != settings.chosen(COUNTING) or lacks_order
-    if holds_all_so_far and (has_uncounted or is_outdated):
-        return afresh
-    if not has_same_rows:
+def _check_unit(supplied: Counts, settings: Settings) -> None:
+    """In counts of text, the least cell is about one meeting at the edge of the window, and under one of neighbours."""
+    least = min(stripe().data.min(initial=np.inf) for stripe in supplied.stripes)
+    edge = 1 / settings.window if settings.distance_weighting and settings.ordered else 1.0
+    if least < np.inf and not 0.49 * edge < least < max(2.01 * edge, 0.99):
         raise ValueError(
-            "the words of wv were reordered, and no longer match the counts so far; "
-            "pass all the text, with accumulate=False, to count again"
+            f"the supplied matrix's least count is {least:.3g}, but text would be counted in steps of {edge:.3g}, so "
+            "the two cannot be added; scale the matrix, set window and distance_weighting as it was counted, "
+            "or pass accumulate=False to learn from the text alone"
         )
-    tokens = kept.origin.tokens + sum(new_sizes)
-    share = min(sum(sizes) / tokens, 1.0) if texts else 1.0
-    return Update(kept.renamed(words), texts, words, has_uncounted, tokens, share)
 
 
-def apply_update(
-    update: Update,
-    settings: Settings,
-    resources: Resources,
-    *,
-    vocabulary_grows: bool,
-    is_final: bool,
-    remembered: Callable[[Callable[[], Counts]], Counts],
-) -> Counts:
-    """The counts after an update. `remembered` may spare the counting by knowing its result.
-
-    If the `vocabulary_grows`, pairs of words outside it are kept waiting. Looking for those whose words have joined
-    takes as long as all of them, so while new text keeps coming it is left until an update `is_final`.
-    """
-    counts = update.base
-    if counts is None or update.has_uncounted:
-        count = functools.partial(count_texts, update.texts, update.words, settings, resources)
-        added = remembered(lambda: count(update.base, keeps_waiting=vocabulary_grows))
-        counts = added if counts is None else counts.plus(added, resources)
-    if (is_final or not update.has_uncounted) and counts.origin.waiting.may_release(len(update.words)):
-        matrix, waiting = counts.origin.waiting.released(update.words.keys, resources.shared_store("waiting"))
-        origin = Origin(counts.settings, 0, 0, ledger=counts.origin.ledger, waiting=waiting)
-        counts = counts.plus(Counts(counts.words, cut_into_stripes(matrix, symmetric=True), True, origin), resources)
-    return counts
-
-
-def lacks_pairs(update: Update, counts: Counts) -> bool:
-    """Whether an update that led to these counts plainly has no pair of known words."""
-    known_tokens = sum(update.words.frequencies_in(text.tally.counts()).sum() for text in update.texts)
-    if known_tokens > 1 and counts.has_at_least(1):
-        return False
-    logger.warning("this text has no pair of known words; build_vocab(update=True) adds new ones")
-    return True
-
-
-def _has_uncounted(recognition: Recognition, words: int) -> bool:
-    """Whether a text has new documents, or old ones that were counted when there were fewer words."""
-    words_then = recognition.words_then
-    return recognition.new_share > 0 or bool(((words_then > 0) & (words_then < words)).any())
+def _pairs_of_joined_words(origin: Origin, words: Vocabulary, resources: Resources) -> Counts | None:
+    """Those that were counted before their words joined the vocabulary."""
+    if not origin.oov.may_release(len(words)):
+        return None
+    matrix, oov = origin.oov.released(words.keys, resources.shared_store("oov"))
+    is_new = np.arange(len(words)) >= origin.oov.words_then
+    frequencies = np.where(is_new, words.counts, origin.frequencies_of(len(words)))
+    origin = replace(origin, counted_tokens=0, tokens=0, frequencies=frequencies, oov=oov)
+    return Counts(words.word_counts(), cut_into_stripes(matrix, symmetric=True), True, origin)

@@ -1,10 +1,11 @@
 """Reading analogies: four words a line, under optional `: section` lines."""
 
+import bisect
 from typing import NamedTuple
 
 from .._runtime.files import PathLike
 from ..formats.streams import unpacked
-from .delimited import Line, read_lines
+from .delimited import read_lines, split_rows, without_comments
 
 
 class Analogy(NamedTuple):
@@ -21,27 +22,18 @@ class Analogy(NamedTuple):
 
 def read_analogies(path: PathLike) -> list[Analogy]:
     """The analogies in a file, or a ValueError that names the line that is not one."""
-    section, analogies = "", []
+    analogies = []
     with unpacked(path) as content:
-        for line in read_lines(content):
-            text = line.text.strip()
-            if text.startswith(": "):
-                section = text[2:].strip()
-            else:
-                analogies.append(Analogy(_four_words(line), section))
+        lines = without_comments(read_lines(content.file))
+        sections = {
+            n: line.strip('"\t;, ')[2:].strip() for n, line in enumerate(lines, 1) if line.lstrip('" ')[:2] == ": "
+        }
+        rows = split_rows(["" if n in sections else line for n, line in enumerate(lines, 1)], 4, may_use_spaces=True)
+        numbers, names = [0, *sections], ["", *sections.values()]
+        for row in rows:
+            if len(words := list(filter(None, row.cells))) != 4:
+                raise row.is_not("four words or ': section'")
+            analogies.append(Analogy(words, names[bisect.bisect(numbers, row.number) - 1]))
         if not analogies:
             raise ValueError("it has no analogies; put four words on each line")
     return analogies
-
-
-def _four_words(line: Line) -> list[str]:
-    for delimiter in "\t;,":
-        words = [cell for cell in line.cells(delimiter) if cell]
-        # Between spaces, a comma may be part of a word, as in 1,000.
-        splits_words = delimiter != "\t" and any(" " in word for word in words) and len(line.text.split()) == 4
-        if len(words) == 4 and not splits_words:
-            return words
-    words = line.text.split()
-    if len(words) != 4:
-        raise line.is_not("four words or ': section'")
-    return words

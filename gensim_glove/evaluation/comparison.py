@@ -16,7 +16,8 @@ from .._runtime.resources import Resources
 from ..corpus import Corpus, CorpusFile, as_arguments, read_corpus
 from ..corpus.lines import write_lines
 from ..corpus.sample import sample_corpus
-from ..formats.vectors import check_vectors, with_string_keys
+from ..formats.vectors import check_vectors
+from ..integer_keys import with_string_keys
 from ..settings import Settings, Tokenizer
 from ..vocabulary import candidates, check_selection, select_words
 from .labelled import LabelledTexts, LabelledWords
@@ -220,10 +221,10 @@ def _write_plain_file(sentences: Corpus | None, corpus_file: CorpusFile | None, 
 
     Returns the size of the vocabulary.
     """
-    resources = Resources().configure(settings.machine.threads, limit=None, scratch_dir=None)
-    text = read_corpus(sentences, corpus_file, settings.reading, resources)
-    counts = candidates(text.tally, settings.vocabulary.min_count, None)
-    selection = select_words(counts, settings.vocabulary, None, None)
+    resources = Resources().configure(settings.threads, limit=None, scratch_dir=None)
+    text = read_corpus(sentences, corpus_file, settings, resources)
+    counts = candidates(text.tally, settings.min_count, None)
+    selection = select_words(counts, settings, None, None)
     check_selection(selection, counts)
     write_lines(text, path, MAX_WORDS_IN_BATCH)
     return len(selection.counts)

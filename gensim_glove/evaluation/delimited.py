@@ -1,39 +1,22 @@
-"""The lines, cells and columns of a test set, as an editor or a spreadsheet saved it."""
+"""The rows and columns of a test set, as an editor or a spreadsheet saved it."""
 
-import csv
 import re
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-from ..formats.streams import Content
+import numpy as np
 
-DELIMITERS = "\t;, "  # where several fit, the first is meant
-
-# Blank, bare separators, a comment, or Excel's declaration of its delimiter.
-_SKIPPED = re.compile(r'[\s,;"]*|#.*|sep=.\s*')
+from ..corpus.delimited import DELIMITERS, RowError, likeliest_shape
 
 
-class Line(NamedTuple):
-    """A line without its ending."""
+class Row(NamedTuple):
+    """One that is not blank."""
 
-    number: int
-    text: str
-
-    @property
-    def is_skipped(self) -> bool:
-        """Whether it is no part of the table."""
-        return _SKIPPED.fullmatch(self.text) is not None
-
-    def cells(self, delimiter: str) -> list[str]:
-        """The fields, unquoted and trimmed."""
-        text = " ".join(self.text.split()) if delimiter == " " else self.text
-        try:
-            fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error as error:
-            raise self.is_not(f"a row of a table ({error})") from None
-        return [field.strip() for field in fields]
+    number: int  # of its first line
+    text: str  # of that line
+    cells: list[str]  # up to the last that is filled
 
     def is_not(self, expected: str) -> ValueError:
-        """The error for a line that should have been `expected`."""
+        """The error for a row that should have been `expected`."""
         return ValueError(f"line {self.number} should be {expected}, got {self.text[:60]!r}")
 
 
@@ -63,19 +46,52 @@ def columns_called[C: Column](columns: list[C], chosen: str | int) -> list[C]:
     return placed or [column for column in columns if column.name.lower() == str(chosen).lower()]
 
 
-def read_lines(content: Content) -> list[Line]:
-    """The lines that say something."""
-    return [line for line in read_all_lines(content) if not line.is_skipped]
-
-
-def read_all_lines(content: Content) -> list[Line]:
-    """Every line, for tables whose cells may span lines or start with a #."""
+def read_lines(file: IO[bytes]) -> list[str]:
+    """Without their endings."""
     try:
-        text = content.file.read().decode("utf-8-sig")
+        text = file.read().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)") from None
-    lines = [Line(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
-    for line in lines:
-        if "\0" in line.text:
-            raise line.is_not("UTF-8 text without NUL characters")
-    return lines
+    if "\0" in text:
+        raise ValueError(f"line {text.count(chr(10), 0, text.index(chr(0))) + 1} has a NUL character; save it as UTF-8")
+    return re.split(r"\r\n?|\n", re.sub(r"\Asep=.\s*?(?=[\r\n])", "", text))  # Excel may declare its delimiter
+
+
+def without_comments(lines: list[str]) -> list[str]:
+    """With blank lines in their place."""
+    return ["" if line.startswith("#") else line for line in lines]
+
+
+def split_rows(lines: list[str], least: int, may_use_spaces: bool) -> list[Row]:
+    """By the delimiter that gives the most rows one number of cells, and at `least` so many. Titles are left out."""
+    lines = [line if line.strip(" \t,;") else "" for line in lines]
+    text = "\n".join(lines) + "\n"
+    shape = likeliest_shape(text.encode(), least)
+    filled = [line for line in lines if line.strip(f' "{DELIMITERS}')]
+    if may_use_spaces and 2 * sum(line.count(shape.delimiter) >= least - 1 for line in filled) < len(filled):
+        text, shape = "\n".join(" ".join(line.split()) for line in lines) + "\n", shape._replace(delimiter=" ")
+    elif shape.delimiter != "\t":
+        text = re.sub(rf'(?<=[{shape.delimiter}]) +(?=")|(?<=") +$', "", text, flags=re.M)
+    content = text.encode()
+    try:
+        found = shape._replace(is_ragged=True).read(np.frombuffer(content, np.uint8))
+    except RowError as error:
+        raise ValueError(f"line {content.count(10, 0, error.args[0]) + 1}: {error.args[1]}") from None
+    firsts = np.append(0, found.rows["lines"].cumsum()).tolist()
+    rows = [Row(n + 1, lines[n], cells) for n, cells in zip(firsts, found.cells(), strict=False) if any(cells)]
+    while len(rows) > 1 and _is_title(rows[0]):
+        del rows[0]
+    return rows
+
+
+def _is_title(row: Row) -> bool:
+    """One cell. If it ends in a decimal number, it is more likely an item whose delimiters are missing."""
+    return len(list(filter(None, row.cells))) == 1 and not re.search(r"\s\d+[.,]\d+$", row.cells[-1])
+
+
+def as_table(rows: list[Row], width: int, expected: str) -> list[list[str]]:
+    """Rows of this width. Missing cells are empty, and others are an error."""
+    for row in rows:
+        if len(row.cells) > width:
+            raise row.is_not(expected)
+    return [row.cells + [""] * (width - len(row.cells)) for row in rows]

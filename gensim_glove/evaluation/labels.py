@@ -1,28 +1,19 @@
 """Reading labelled texts or words: a table, or fastText's `__label__` lines."""
 
-import csv
 import re
 import statistics
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from .._runtime.files import PathLike
 from ..formats.streams import unpacked
-from .delimited import DELIMITERS, Column, Line, columns_called, columns_of, read_all_lines
+from .delimited import Column, Row, as_table, columns_called, columns_of, read_lines, split_rows
 from .labelled import Item
 
 _FASTTEXT_LABEL = re.compile(r'__label__[^,;"]+')
 _LABEL_NAME = re.compile(r"labels?|class|target", re.IGNORECASE)
 _TEXT_NAME = re.compile(r"texts?|words?", re.IGNORECASE)
 _INDEX_NAME = re.compile(r"|unnamed: \d+|index", re.IGNORECASE)
-_LONGEST_CELL = 2**31 - 1
-
-
-class _Row(NamedTuple):
-    line: Line  # its first
-    cells: list[str]
 
 
 def read_labels(
@@ -30,17 +21,24 @@ def read_labels(
 ) -> list[Item]:
     """The items of a `kind`, "text" or "word", in a file. Columns are chosen by name or by position from 1."""
     with unpacked(path) as content:
-        lines = read_all_lines(content)
-        filled = [line for line in lines if not line.is_skipped]
+        lines = read_lines(content.file)
+        filled = [Row(n, line, []) for n, line in enumerate(lines, 1) if line.strip(' \t,;"') and line[0] != "#"]
         if not filled:
             raise ValueError(f"it has no {kind}s; put a {kind} and its label on each line")
         if any(map(_FASTTEXT_LABEL.fullmatch, filled[0].text.split())):
-            return [_fasttext_item(line) for line in lines if not line.is_skipped or "__label__" in line.text]
+            tagged = [Row(n, line, []) for n, line in enumerate(lines, 1) if line[:1] == "#" and "__label__" in line]
+            return list(map(_fasttext_item, sorted(filled + tagged)))
 
-        rows, header = _rows(lines, kind), []
-        if _starts_with_header(rows, [label_column, text_column]):
-            header = rows.pop(0).cells
-        columns = columns_of(header, [row.cells for row in rows])
+        # A row that starts with a # is a comment only if it has no second cell: texts start with hashtags.
+        rows = [row for row in split_rows(lines, 2, kind == "word") if len(row.cells) > 1 or row.text[0] != "#"]
+        width = max(2, statistics.mode(len(row.cells) for row in rows))
+        if all(row.cells[0].isdecimal() for row in rows[1:]) and len(rows[0].cells) == width - 1 > 1:
+            rows[0].cells.insert(0, "")  # R gives the column of row numbers no name
+        expected = f"a {kind} and its label, in the other lines' columns and quoted as in CSV"
+        table, header = as_table(rows, max(width, len(rows[0].cells)), expected), []
+        if _starts_with_header(table, [label_column, text_column]):
+            header, rows = table.pop(0), rows[1:]
+        columns = columns_of(header, table)
         if header and len(columns) > 2 and _INDEX_NAME.fullmatch(columns[0].name):
             del columns[0]
         if len(rows) < 2:
@@ -49,23 +47,22 @@ def read_labels(
         return list(zip(texts.cells, _checked_labels(labels, rows, kind), strict=True))
 
 
-def _checked_labels(column: Column, rows: list[_Row], kind: str) -> list[str]:
+def _checked_labels(column: Column, rows: list[Row], kind: str) -> list[str]:
     """Each row has one, and a label typed in two ways does not pass for two."""
     labels = [unicodedata.normalize("NFC", cell) for cell in column.cells]
     spellings: dict[str, str] = {}
     for row, label in zip(rows, labels, strict=True):
         if not label:
-            raise row.line.is_not(f"a {kind} with a label in column {column.position}")
+            raise row.is_not(f"a {kind} with a label in column {column.position}")
         first = spellings.setdefault(unicodedata.normalize("NFKC", label).lower().removesuffix("."), label)
         if label != first:
             raise ValueError(
-                f"the label {label!r} on line {row.line.number} may or may not be {first!r}; "
-                "spell them alike, or rename one"
+                f"the label {label!r} on line {row.number} may or may not be {first!r}; spell them alike, or rename one"
             )
     return labels
 
 
-def _fasttext_item(line: Line) -> Item:
+def _fasttext_item(line: Row) -> Item:
     tokens = line.text.split()
     labels = [token for token in tokens if token.startswith("__label__")]
     if len(labels) != 1:
@@ -74,61 +71,15 @@ def _fasttext_item(line: Line) -> Item:
     return " ".join(tokens), labels[0]
 
 
-def _rows(lines: list[Line], kind: str) -> list[_Row]:
-    """Rows of equal length, by the first delimiter that gives them. Tab-separated text often has bare quotes."""
-    delimiters = DELIMITERS if kind == "word" else DELIMITERS.replace(" ", "")
-    failures = []
-    for delimiter in delimiters:
-        rows = list(_split(lines, delimiter))
-        if delimiter == "\t":
-            bare = [_Row(line, [cell.strip() for cell in line.text.split("\t")]) for line in lines]
-            bare = [row for row in bare if _says_something(row)]
-            if not _misfits(bare) and (len(bare) > len(rows) or _misfits(rows)):
-                return bare
-        misfits = _misfits(rows)
-        if not misfits:
-            return rows
-        failures.append(misfits)
-    raise min(failures, key=len)[0].is_not(f"a {kind} and its label, in the other lines' columns and quoted as in CSV")
-
-
-def _split(lines: list[Line], delimiter: str) -> Iterator[_Row]:
-    """The rows that say something. One that is not CSV has no cells."""
-    texts = (" ".join(line.text.split()) if delimiter == " " else line.text.rstrip(" ") for line in lines)
-    reader = csv.reader((text + "\n" for text in texts), delimiter=delimiter, skipinitialspace=True, strict=True)
-    usual_limit = csv.field_size_limit(_LONGEST_CELL)
-    try:
-        while reader.line_num < len(lines):
-            line = lines[reader.line_num]
-            try:
-                row = _Row(line, [cell.strip() for cell in next(reader)])
-            except csv.Error:
-                row = _Row(line, [])
-            if _says_something(row):
-                yield row
-    finally:
-        csv.field_size_limit(usual_limit)
-
-
-def _says_something(row: _Row) -> bool:
-    """A row that starts with a # is a comment only if it has no second cell: texts start with hashtags."""
-    return not row.line.is_skipped or len([cell for cell in row.cells if cell]) > 1
-
-
-def _misfits(rows: list[_Row]) -> list[Line]:
-    width = max(2, statistics.mode(len(row.cells) for row in rows))
-    return [row.line for row in rows if len(row.cells) != width]
-
-
-def _starts_with_header(rows: list[_Row], chosen: list[str | int | None]) -> bool:
+def _starts_with_header(rows: list[list[str]], chosen: list[str | int | None]) -> bool:
     """Whether the first row has a known name, or the only label that occurs once, or is pandas' 0, 1."""
-    first = rows[0].cells
+    first = rows[0]
     names = [name for name in first if name]
     if len(rows) < 2:
         return False
     if names == [str(number) for number in range(max(2, len(names)))]:
-        return not all(cell.isdecimal() for cell in rows[1].cells)
-    below = [Counter(cells) for cells in zip(*(row.cells for row in rows[1:]), strict=True)]
+        return not all(cell.isdecimal() for cell in rows[1])
+    below = [Counter(cells) for cells in zip(*rows[1:], strict=True)]
     asked = [str(name).lower() for name in chosen if name is not None and not str(name).isdecimal()]
     is_known = [
         bool(_LABEL_NAME.fullmatch(name) or _TEXT_NAME.fullmatch(name)) or name.lower() in asked for name in names

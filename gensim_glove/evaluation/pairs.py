@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from .._runtime.files import PathLike
 from ..formats.streams import unpacked
-from .delimited import DELIMITERS, Column, Line, columns_called, columns_of, read_lines
+from .delimited import Column, Row, as_table, columns_called, columns_of, read_lines, split_rows, without_comments
 
 _EXPECTED = "two words and a rating such as 7.5, in the same columns as the other lines"
 _EXPECTED_FIRST = f"the names of the columns, or {_EXPECTED}"
-_SAMPLE_LINES = 200
 _MAX_LABELS = 12
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -53,7 +52,7 @@ class _Column(Column):
 def read_pairs(path: PathLike, rating_column: str | int | None = None) -> list[Pair]:
     """The pairs in a file. `rating_column`, a name or a position from 1, chooses among several columns of numbers."""
     with unpacked(path) as content:
-        lines = read_lines(content)
+        lines = split_rows(without_comments(read_lines(content.file)), least=3, may_use_spaces=True)
         if not lines:
             raise ValueError("it has no pairs; put two words and a rating on each line")
         body, columns = _table(lines)
@@ -72,54 +71,31 @@ def read_pairs(path: PathLike, rating_column: str | int | None = None) -> list[P
     return pairs
 
 
-def _table(lines: list[Line]) -> tuple[list[Line], list[_Column]]:
-    """The lines below any header, and their columns."""
-    rows, header = _split(lines), []
-    if _starts_with_header(rows):
-        header = rows.pop(0)
-        is_title = len([name for name in header if name]) < 3
-        if is_title:
-            raise lines[0].is_not(_EXPECTED_FIRST)
-        lines = lines[1:]
-    for line, row in zip(lines, rows, strict=True):
-        if not any(map(_is_number, row)):
-            raise line.is_not(_EXPECTED)
-    columns = _columns(header, rows)
+def _table(rows: list[Row]) -> tuple[list[Row], list[_Column]]:
+    """The rows below any header, and their columns."""
+    width = statistics.mode(len(row.cells) for row in rows[1:] + rows[:1])
+    first, has_row_numbers = rows[0].cells, len(rows) > 1 and all(row.cells[0].isdecimal() for row in rows[1:])
+    if not any(map(_is_number, first)):  # a header, which may name columns that few rows fill
+        width = max(width, len(first))
+    if has_row_numbers and len(first) == width - 1:  # R gives that column no name
+        first.insert(0, "")
+    table, header = as_table(rows, width, _EXPECTED), []
+    if _starts_with_header(table):
+        if len(list(filter(None, header := table.pop(0)))) < 3:
+            raise rows[0].is_not(_EXPECTED_FIRST)
+        rows = rows[1:]
+    for row in rows:
+        if not any(map(_is_number, row.cells)):
+            raise row.is_not(_EXPECTED)
+    columns = _columns(header, table)
     if len(columns) < 3 or not any(column.is_numeric for column in columns):
-        raise lines[0].is_not(_EXPECTED)
-    return lines, columns
+        raise rows[0].is_not(_EXPECTED)
+    return rows, columns
 
 
 def _can_name_a_rating(name: str) -> bool:
     """A first pair whose rating is missing or spoilt must not pass for a header. pandas names columns by number."""
     return name.isdecimal() or not _SPOILT_RATING.search(name)
-
-
-def _split(lines: list[Line]) -> list[list[str]]:
-    """Rows of equal length, by the delimiter that makes pairs of the most lines."""
-
-    def pairs_found(delimiter: str) -> int:
-        rows = [line.cells(delimiter) for line in lines[:_SAMPLE_LINES]]
-        return len([row for row in rows if len(row) >= 3 and any(map(_is_number, row))])
-
-    delimiter = max(DELIMITERS, key=pairs_found)
-    if not pairs_found(delimiter) or (delimiter == " " and 2 * pairs_found("\t") > pairs_found(" ")):
-        delimiter = "\t"  # spaces fit whatever tabs do
-    rows = []
-    for line in lines:
-        row = line.cells(delimiter)
-        rows.append(row if len(row) > 1 else line.cells(" "))  # a line added by hand
-
-    width = statistics.mode(len(row) for row in rows[1:] + rows[:1])
-    if not any(map(_is_number, rows[0])):  # a header, which may name columns that few rows fill
-        width = max(width, len(rows[0]))
-    has_row_numbers = len(rows) > 1 and all(row and row[0].isdecimal() for row in rows[1:])
-    if has_row_numbers and len(rows[0]) == width - 1:  # R gives that column no name
-        rows[0].insert(0, "")
-    for line, row in zip(lines, rows, strict=True):
-        if any(row[width:]):
-            raise line.is_not(_EXPECTED)
-    return [(row + [""] * width)[:width] for row in rows]
 
 
 def _starts_with_header(rows: list[list[str]]) -> bool:

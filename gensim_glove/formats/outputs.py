@@ -1,16 +1,15 @@
 """Where a model or counts will be written, and in which format. Making an output checks all that can be known."""
 
-import re
 from collections.abc import Sequence
 
-from .._runtime.files import PathLike, expand, replacing
+from .._runtime.files import PathLike, expand
 from ..cooccurrence import Counts
-from ..corpus.tokens import Token, spelled_out
+from ..corpus.tokens import Token
 from ..model import Glove
-from . import stanford, text
-from .names import FORMAT_BY_EXTENSION, extension_of
+from . import stanford
+from .names import extension_of, format_for
 from .targets import check_not_zip, check_target, side_files
-from .vectors import check_text_target, save_vectors, with_string_keys
+from .vectors import check_keys, write_vectors
 
 
 class ModelOutput:
@@ -23,11 +22,11 @@ class ModelOutput:
         self, path: PathLike, format: str | None = None, vocab: PathLike | None = None, keep_counts: bool = False
     ) -> None:
         self.path, self.vocab, self.keep_counts = path, vocab, keep_counts
-        self.format = format or FORMAT_BY_EXTENSION.get(extension_of(path), "gensim")
+        self.format = format or format_for(path, default="gensim")
         if self.format == "stanford":
             stanford.check_targets(path, vocab)
-        elif self.format == "glove":
-            check_text_target(path)
+        elif self.format == "glove" and extension_of(path) == ".bin":
+            raise ValueError(f"cannot write {path}: GloVe text is not binary; end the name with .txt or .txt.gz")
         else:
             check_not_zip(path)
             check_target(path)
@@ -40,10 +39,8 @@ class ModelOutput:
 
     def check_words(self, words: Sequence[Token]) -> None:
         """Raise ValueError for words that the format cannot hold."""
-        if self.format == "glove":
-            text.check_keys(words)
-        elif self.format.startswith("word2vec"):
-            _check_word2vec_keys(spelled_out(words))
+        if self.format not in ("gensim", "stanford"):
+            check_keys(words, self.format)
         elif self.vocab is not None:
             stanford.check_words(words)
 
@@ -51,12 +48,8 @@ class ModelOutput:
         """Write the model, whose words have passed `check_words`."""
         if self.format == "gensim":
             model.save(expand(self.path), ignore=[] if self.keep_counts else ["cooccurrence", "pretrained"])
-        elif self.format == "glove":
-            save_vectors(model.wv, self.path)
-        elif self.format.startswith("word2vec"):
-            # Gensim writes leading rows twice if their keys equal their numbers, and the last words are then lost.
-            with replacing(self.path) as draft:
-                with_string_keys(model.wv).save_word2vec_format(str(draft), binary=self.format == "word2vec-binary")
+        elif self.format != "stanford":
+            write_vectors(model.wv, self.path, self.format)
         elif self.vocab is None:
             stanford.write_parameters(model, self.path)
         else:
@@ -83,9 +76,3 @@ class CountsOutput:
             counts.save(expand(self.path))
         else:
             stanford.save_counts(counts, self.path, self.vocab)
-
-
-def _check_word2vec_keys(keys: Sequence[str]) -> None:
-    for key in keys:
-        if re.search(r"[ \t\n\0]", key):
-            raise ValueError(f"word2vec's formats cannot hold the key {key!r}; use Gensim's format")

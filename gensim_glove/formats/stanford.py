@@ -231,6 +231,8 @@ def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> Glove:
 def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
     """Write `vectors.bin` and `vocab.txt`, for `load_model` or `glove -load-init-param 1`: both, or neither.
 
+    The file has the fitted vectors and biases, and no room for post-processing. To keep `wv`, use `save_vectors`.
+
     Parameters
     ----------
     model : Glove
@@ -257,7 +259,7 @@ def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
 
 
 def write_parameters(model: Glove, path: PathLike) -> None:
-    """Write `vectors.bin` alone. A word vector plus its context vector is the vector in `model.wv`.
+    """Write `vectors.bin` alone.
 
     Parameters
     ----------
@@ -382,8 +384,7 @@ def _write_records(matrix: csr_matrix, draft: Path) -> None:
 
 
 def _write_sides(model: Glove, draft: Path) -> None:
-    shift = (model.wv.vectors - (model.word_vectors + model.context_vectors)) / 2  # nonzero after flattening
     sides = (model.word_vectors, model.word_biases), (model.context_vectors, model.context_biases)
     with open(draft, "wb") as file:
         for vectors, biases in sides:
-            file.write(np.column_stack([vectors + shift, biases]).astype(np.float64, order="C").data)
+            file.write(np.column_stack([vectors, biases]).astype(np.float64, order="C").data)

@@ -6,6 +6,7 @@ import lzma
 import os
 import re
 import shutil
+import sys
 import tempfile
 import zipfile
 import zlib
@@ -18,6 +19,11 @@ import smart_open
 from smart_open.compression import compression_wrapper
 
 from .._runtime.files import PathLike, expand, is_url
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _START_BYTES = 2**16
 _BUFFER_BYTES = 2**20
@@ -32,7 +38,7 @@ _COMPRESSION_SIGNATURES = {
     ".lz4": rb"\x04\x22\x4d\x18",
 }
 # bz2 and gzip report damage as OSError; zipfile reports a password or an unknown method as RuntimeError.
-_UNPACKING_ERRORS = (OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_UNPACKING_ERRORS = (zstd.ZstdError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class Content(NamedTuple):

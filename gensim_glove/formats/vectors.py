@@ -1,21 +1,21 @@
 """`load_vectors` and `save_vectors`."""
 
 import codecs
-import copy
 import numbers
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import smart_open
 from gensim.models import KeyedVectors
 
 from .._runtime.files import PathLike, replacing
-from ..corpus.tokens import spelled_out
+from ..corpus.tokens import Token, spelled_out
+from ..integer_keys import guarding_integers, with_string_keys
 from . import stanford, text
 from .binary import read_binary
-from .names import extension_of
+from .names import format_for
 from .recognition import Format, explain_unknown, recognise
 from .rows import Rows
 from .streams import Content, unpacked
@@ -95,14 +95,14 @@ def load_vectors(
     if integer_keys:
         wv.index_to_key = [int(key) if _INTEGER.fullmatch(key) else key for key in wv.index_to_key]
         wv.key_to_index = {key: row for row, key in enumerate(wv.index_to_key)}
-    return wv
+    return guarding_integers(wv)
 
 
 def save_vectors(wv: KeyedVectors, path: PathLike) -> None:
-    """Write GloVe text, which has no header and which Stanford's `evaluate.py` reads.
+    """Write word2vec's text to a `.vec`, its binary format to a `.bin`, and otherwise GloVe text, which has no header.
 
-    Values have nine significant digits, and read back bit for bit. Keys that would not read back are refused, as is a
-    vocabulary with both 5 and "5".
+    Values read back bit for bit. Keys that would not are refused, as is a vocabulary with both 5 and "5", and a name
+    that stands for another format, such as `.npy`.
 
     Parameters
     ----------
@@ -123,19 +123,32 @@ def save_vectors(wv: KeyedVectors, path: PathLike) -> None:
     >>> bool((load_vectors("vectors.txt.gz").vectors == wv.vectors).all())
     True
     """
-    check_text_target(path)
-    check_vectors(wv)
-    text.check_keys(wv.index_to_key)
-    with replacing(path) as draft, smart_open.open(draft, "wb") as file:
-        file.writelines(text.format_lines(wv.index_to_key, wv.vectors))
+    if (format := format_for(path, default="glove")) == "gensim":
+        raise ValueError(f"cannot write {path}: that name is a pickle's; call wv.save, or end it with .txt or .vec")
+    write_vectors(wv, path, format)
 
 
-def check_text_target(path: PathLike) -> None:
-    """Raise unless `save_vectors` could write to `path`."""
-    if extension_of(path) == ".bin":
-        raise ValueError(f"cannot write {path}: GloVe text is not binary; end the name with .txt or .txt.gz")
+def write_vectors(wv: KeyedVectors, path: PathLike, format: str) -> None:
+    """As "glove", "word2vec" or "word2vec-binary"."""
     check_not_zip(path)
     check_target(path)
+    check_vectors(wv)
+    check_keys(wv.index_to_key, format)
+    with replacing(path) as draft:
+        if format == "glove":
+            with smart_open.open(draft, "wb") as file:
+                file.writelines(text.format_lines(wv.index_to_key, wv.vectors))
+        else:
+            with_string_keys(wv).save_word2vec_format(str(draft), binary=format == "word2vec-binary")
+
+
+def check_keys(keys: Sequence[Token], format: str) -> None:
+    """Raise ValueError for a key that would not read back."""
+    if format == "glove":
+        return text.check_keys(keys)
+    for key in spelled_out(keys):
+        if re.search(r"[ \t\n\0]", key):
+            raise ValueError(f"word2vec's formats cannot hold the key {key!r}; use Gensim's format")
 
 
 def check_vectors(wv: KeyedVectors) -> None:
@@ -149,16 +162,6 @@ def check_vectors(wv: KeyedVectors) -> None:
     largest = np.finfo(np.float32).max
     if not -largest <= wv.vectors.min() <= wv.vectors.max() <= largest:
         raise ValueError("some of the vectors' values are NaN or infinite")
-
-
-def with_string_keys(wv: KeyedVectors) -> KeyedVectors:
-    """The same vectors, with digits for integer keys."""
-    if all(isinstance(key, str) for key in wv.index_to_key):
-        return wv
-    spelled = copy.copy(wv)
-    spelled.index_to_key = spelled_out(wv.index_to_key)
-    spelled.key_to_index = {key: row for row, key in enumerate(spelled.index_to_key)}
-    return spelled
 
 
 def _read(content: Content, counts: Mapping[str, int] | None, rows: Rows, unicode_errors: str) -> None:

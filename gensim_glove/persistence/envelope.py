@@ -17,10 +17,10 @@ import numpy as np
 import smart_open
 
 from ..cooccurrence import Counts
-from .migrations import format_1_has_side_files, from_format_1
+from .migrations import FormerObject, format_1_has_side_files, from_format_1, from_format_2
 from .schema import Fields
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 #: The state of a pickled model.
 type Envelope = dict[str, Any]
@@ -62,10 +62,10 @@ def unseal(envelope: Envelope, prefix: str | None = None, mmap: str | None = Non
     if version > FORMAT_VERSION:
         raise ValueError(f"this model has format {version}; upgrade gensim_glove to load it")
     if version == 1:
-        return from_format_1(envelope, prefix, mmap)
+        return from_format_2(from_format_1(envelope, prefix, mmap))
     _verify(zlib.crc32(envelope["fields"]), envelope["checksum"], "its fields")
     fields: Fields = _Unsealer(envelope, prefix, mmap).load()
-    return fields
+    return from_format_2(fields) if version == 2 else fields
 
 
 class _Sealer(pickle.Pickler):
@@ -103,6 +103,9 @@ class _Unsealer(pickle.Unpickler):
         super().__init__(io.BytesIO(envelope["fields"]))
         self._inside, self._prefix, self._mmap = envelope["parts"], prefix, mmap
         self._loaded: dict[str, Part] = {}
+
+    def find_class(self, module: str, name: str) -> Any:
+        return FormerObject if module.startswith(FormerObject.MODULES) else super().find_class(module, name)
 
     def persistent_load(self, reference: tuple[str, int]) -> Part:
         name, checksum = reference

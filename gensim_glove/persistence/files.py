@@ -9,6 +9,7 @@ import glob
 import os
 import pickle
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -89,6 +90,8 @@ def _save_with_side_files(kind: type, fields: Fields, name: str, options: SaveOp
         own_start = _start_of(draft)
         try:
             for side_file in set(draft.parent.iterdir()) - {draft}:
+                with contextlib.suppress(FileNotFoundError):  # a private model stays so
+                    shutil.copymode(target, side_file)
                 publish(side_file, target.with_name(side_file.name))
             publish(draft, target)
         except BaseException:

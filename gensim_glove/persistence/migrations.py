@@ -1,14 +1,17 @@
 """The fields of a model that an earlier release saved. Each migration writes down what that release did."""
 
-from typing import Any
+import math
+from typing import Any, Self
 
 import numpy as np
 from gensim.utils import SaveLoad
 
 from ..cooccurrence import Counts
+from ..corpus.spellings import Spellings
+from ..corpus.text import PlainText
+from ..parameters import Parameters
 from ..projection import Projection
-from ..settings import ADDED_SINCE_FORMAT_1
-from ..weights import Anchors
+from ..settings import ADDED_SINCE_FORMAT_1, FORMER_DEFAULTS, FormerDefault
 from .schema import Fields
 
 _FORMAT_1_SETTINGS = """
@@ -26,17 +29,61 @@ _FORMAT_1_LOCAL = """
 """
 
 
+class FormerObject:
+    """Stands in for the classes with which format 2 pickled text in transit. It has their attributes or arguments."""
+
+    MODULES = ("gensim_glove.corpus.", "gensim_glove._runtime.")
+    arguments: tuple[Any, ...]
+
+    def __new__(cls, *arguments: Any) -> Self:
+        self = super().__new__(cls)
+        self.arguments = arguments
+        return self
+
+
+def from_format_2(fields: Fields) -> Fields:
+    """Today's fields. Format 2 had one mark for a space with any vector of the user's, and kept no tally."""
+    settings, counts = fields["settings"], fields["counts"]
+    for name, default in FORMER_DEFAULTS.items():
+        settings[name] = FormerDefault(default) if settings[name] == default else settings[name]
+    old = fields["weights"] or vars(Parameters.empty(settings["vector_size"], settings["tied"]))
+    parameters = {"fitted_sums" if name == "evidence" else name: array for name, array in old.items()}
+    transit = fields.get("in_transit")
+    if transit:
+        plain = {id(text): _plain_text(text) for text in [*transit["_texts"], transit["_scanned"]] if text}
+        transit |= {
+            "texts": [plain[id(text)] for text in transit["_texts"]],
+            "scanned": plain.get(id(transit["_scanned"])),
+        }
+    return fields | {
+        "parameters": parameters,
+        "is_users": np.full(len(parameters["fitted_sums"]), fields["is_users_space"]),
+        "tally": {"batches": dict(counts.origin.batches) if counts else {}},
+        "stale_share": math.inf,
+        "missing": (0,) if fields["needs_text"] else (),
+        "in_transit": transit,
+    }
+
+
+def _plain_text(text: Any) -> PlainText:
+    def spelled(words: Any) -> list[Any]:
+        return list(words.tolist() if isinstance(words, np.ndarray) else Spellings(words.text, words.bounds).tolist())
+
+    chunks = (held.arguments[0].arguments for held in text.stored_chunks)
+    return [(spelled(words), ids) for words, ids, *_ in chunks], text.is_bag
+
+
 def from_format_1(state: dict[str, Any], prefix: str | None, mmap: str | None) -> Fields:
-    """Format 1 is a model's attributes, with the side files of Gensim's SaveLoad, whose names start with `prefix`."""
+    """The fields of format 2. Format 1 is a model's attributes, with Gensim's side files, which start with `prefix`."""
     state = _with_side_files(state, prefix or "", mmap)
     fields = {name: state.pop(name) for name in _FORMAT_1_UNCHANGED.split()}
     fields["settings"] = {name: state.pop(name) for name in _FORMAT_1_SETTINGS.split()} | dict(ADDED_SINCE_FORMAT_1)
     fields |= {"weights": None, "projection": None, "is_users_space": False, "pretrained": None}
-    fields["backlog"] = {"tokens_fitted": 0, "passes_owed": None}
     fields["needs_text"] = fields["vocabulary_grows"] = False
 
     if (weights := state.pop("weights")) is not None:
         old = vars(weights)
+        never = np.full(len(old["evidence"]), np.inf)  # no word gets a trial
         biases, vector_sums, bias_sums = np.moveaxis(old["scalars"], -1, 0)
         fields["weights"] = {
             "vectors": old["vectors"],
@@ -44,7 +91,7 @@ def from_format_1(state: dict[str, Any], prefix: str | None, mmap: str | None) -
             "vector_sums": vector_sums,
             "bias_sums": bias_sums,
             "evidence": old["evidence"],
-            "anchors": None if old["anchors"] is None else Anchors.never_tried(old["anchors"])._asdict(),
+            "anchors": None if old["anchors"] is None else {"vectors": old["anchors"], "tried_at": never},
         }
         fields["is_users_space"] = old["seeded"]
         if old["lens"] is not None:

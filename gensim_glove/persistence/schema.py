@@ -1,61 +1,37 @@
 """What is saved of a model, field by field.
 
-Fields hold plain data, arrays, `Counts` and Gensim's objects, so that our other classes are free to change. No field
-has a default: to add one, or a setting, raise FORMAT_VERSION and write what older models meant in `migrations`.
+Fields hold plain data, arrays, `Counts` and `KeyedVectors`, so that our other classes are free to change. No field has
+a default: to add one, or a setting, raise FORMAT_VERSION and write what older models meant in `migrations`.
 """
 
 import copy
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
 
 from ..corpus import Text
+from ..counting import Pending
+from ..embeddings import Embeddings
+from ..integer_keys import guarding_integers
+from ..parameters import Anchors, Parameters
 from ..projection import Projection
 from ..settings import FOLDER_SETTINGS, SETTINGS
-from ..training.pacing import Backlog
-from ..weights import Anchors, Weights
+from ..vocabulary import RunningTally
 from .tokenizers import SavedTokenizer, restored
 
 #: Named fields, as they are saved.
 type Fields = dict[str, Any]
 
+# Attributes that are saved as they are.
+_PLAIN = """
+    counts dictionary raw_vocab effective_min_count corpus_count corpus_total_words train_count total_train_time losses
+    running_training_loss compute_loss timings comment lifecycle_events _vocabulary_grows _stale_share
+""".split()  # noqa: SIM905
 
-class _Field(NamedTuple):
-    attribute: str
-    kind: type | None = None  # if it is one of our classes, which is saved as a dict of its own fields
-
-
-_FIELDS = {
-    "wv": _Field("wv"),
-    "weights": _Field("weights", Weights),
-    "projection": _Field("_projection", Projection),
-    "is_users_space": _Field("_is_users_space"),
-    "counts": _Field("counts"),
-    "backlog": _Field("_backlog", Backlog),
-    "vocabulary_grows": _Field("_vocabulary_grows"),
-    "needs_text": _Field("_needs_text"),
-    "pretrained": _Field("_pretrained"),
-    "dictionary": _Field("dictionary"),
-    "raw_vocab": _Field("raw_vocab"),
-    "effective_min_count": _Field("effective_min_count"),
-    "corpus_count": _Field("corpus_count"),
-    "corpus_total_words": _Field("corpus_total_words"),
-    "train_count": _Field("train_count"),
-    "total_train_time": _Field("total_train_time"),
-    "losses": _Field("losses"),
-    "running_training_loss": _Field("running_training_loss"),
-    "compute_loss": _Field("compute_loss"),
-    "timings": _Field("timings"),
-    "comment": _Field("comment"),
-    "lifecycle_events": _Field("lifecycle_events"),
-}
-
-# What belongs to one process. A model makes these anew.
-_NOT_SAVED = ("load", "_resources", "_client", "_texts", "_scanned", "_interrupted", "_abandoned_calls")
-
-_OTHER_NAMES = {"cooccurrence": "counts"}
+# Those that are taken apart, and those that belong to one process.
+_OTHERS = ("_embeddings", "_tally", "_pending", "_scanned", "load", "_resources", "_client", "_runs")
 
 
 def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_text: bool = False) -> Fields:
@@ -63,25 +39,30 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
 
     Text that was read and is not yet counted is kept only `with_text`, which is for copies between processes.
     """
-    fields = {name: attributes[field.attribute] for name, field in _FIELDS.items()}
-    fields |= {name: vars(fields[name]) for name, field in _FIELDS.items() if field.kind and fields[name] is not None}
-    if fields["weights"] is not None:
-        anchors = attributes["weights"].anchors
-        fields["weights"] = fields["weights"] | {"anchors": anchors and anchors._asdict()}
-    fields["wv"], fields["pretrained"] = _without_caches(fields["wv"]), _words_only(fields["pretrained"])
-    fields["settings"] = {name: attributes[name] for name in SETTINGS if name not in FOLDER_SETTINGS}
+    embeddings, pending, scanned = attributes["_embeddings"], attributes["_pending"], attributes["_scanned"]
+    anchors, known = embeddings.parameters.anchors, {*SETTINGS, *_PLAIN, *_OTHERS}
+    fields: Fields = {name.lstrip("_"): attributes[name] for name in _PLAIN}
+    fields |= {
+        "wv": _without_caches(embeddings.wv),
+        "parameters": vars(embeddings.parameters) | {"anchors": anchors and anchors._asdict()},
+        "projection": embeddings.projection and vars(embeddings.projection),
+        "is_users": embeddings.is_users,
+        "pretrained": _words_only(embeddings.pretrained),
+        "tally": vars(attributes["_tally"]),
+        "missing": pending.as_saved().missing,
+        "in_transit": None,
+        "settings": {name: attributes[name] for name in SETTINGS if name not in FOLDER_SETTINGS},
+        "other_attributes": {name: value for name, value in attributes.items() if name not in known},
+    }
     if callable(function := attributes["tokenize"]):
         fields["settings"]["tokenize"] = SavedTokenizer(function, may_be_named=with_text)
-    named = {*SETTINGS, *_NOT_SAVED, *(field.attribute for field in _FIELDS.values())}
-    fields["other_attributes"] = {name: value for name, value in attributes.items() if name not in named}
+    if with_text and all(isinstance(text, Text | None) for text in [*pending.texts, scanned]):
+        plain = {id(text): text.plain() for text in [*pending.texts, scanned] if text}
+        texts, own = [plain[id(text)] for text in pending.texts], plain.get(id(scanned))
+        fields["in_transit"] = {"texts": texts, "scanned": own, "scratch_dir": attributes["scratch_dir"]}
+        fields["missing"] = pending.missing
 
-    texts, scanned = attributes["_texts"], attributes["_scanned"]
-    if with_text and all(isinstance(text, Text | None) for text in [*texts, scanned]):
-        fields["in_transit"] = {"_texts": texts, "_scanned": scanned, "scratch_dir": attributes["scratch_dir"]}
-    elif texts:
-        fields["needs_text"] = True
-
-    for name in (_OTHER_NAMES.get(name, name) for name in ignore):
+    for name in {*ignore, *(("counts", "tally") if {"cooccurrence", "counts"} & {*ignore} else ())}:
         for place in fields, fields["other_attributes"]:
             if name in place:
                 place[name] = None
@@ -90,16 +71,22 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
 
 def from_fields(fields: Fields) -> dict[str, Any]:
     """The attributes of a model with these fields."""
-    if fields["weights"] is not None and (anchors := fields["weights"]["anchors"]):
-        fields = fields | {"weights": fields["weights"] | {"anchors": Anchors(**anchors)}}
-    attributes = dict(fields["other_attributes"]) | dict.fromkeys(FOLDER_SETTINGS)
-    attributes |= {name: fields["settings"][name] for name in SETTINGS if name not in FOLDER_SETTINGS}
+    attributes = dict(fields["other_attributes"]) | {name: fields[name.lstrip("_")] for name in _PLAIN}
+    attributes |= {name: None if name in FOLDER_SETTINGS else fields["settings"][name] for name in SETTINGS}
     attributes["tokenize"] = restored(attributes["tokenize"])
-    for name, (attribute, kind) in _FIELDS.items():
-        attributes[attribute] = kind(**fields[name]) if kind and fields[name] is not None else fields[name]
-    if isinstance(attributes["wv"], FastTextKeyedVectors):
-        attributes["wv"].recalc_char_ngram_buckets()
-    return attributes | fields.get("in_transit", {})
+
+    anchors, projection = fields["parameters"]["anchors"], fields["projection"] and Projection(**fields["projection"])
+    parameters = Parameters(**fields["parameters"] | {"anchors": anchors and Anchors(**anchors)})
+    if isinstance(wv := guarding_integers(fields["wv"]), FastTextKeyedVectors):
+        wv.recalc_char_ngram_buckets()
+    attributes["_embeddings"] = Embeddings(wv, parameters, fields["pretrained"], projection, fields["is_users"])
+    attributes["_tally"] = RunningTally(**fields["tally"] or {})
+
+    transit = fields["in_transit"] or {"texts": [], "scanned": None, "scratch_dir": None}
+    held = [*transit["texts"], transit["scanned"]]
+    texts = {id(plain): Text.of_plain(plain, attributes["ordered"]) for plain in held if plain}
+    attributes["_pending"] = Pending(tuple(texts[id(plain)] for plain in transit["texts"]), fields["missing"])
+    return attributes | {"_scanned": texts.get(id(transit["scanned"])), "scratch_dir": transit["scratch_dir"]}
 
 
 def _without_caches(wv: KeyedVectors) -> KeyedVectors:

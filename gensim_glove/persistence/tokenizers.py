@@ -7,22 +7,9 @@ that name when the file is opened. The model works without it, except to read te
 import contextlib
 import pickle
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
-from ..settings import Tokenizer
-
-
-@dataclass(frozen=True)
-class AbsentTokenizer:
-    """Stands in for a function that was not saved, so that no text is ever split by another rule."""
-
-    name: str
-
-    def __call__(self, text: str) -> NoReturn:
-        raise RuntimeError(
-            f"this model splits text with the function {self.name}, which is not saved with it; "
-            "set model.tokenize to that function again, or pass token lists"
-        )
+from ..settings import AbsentTokenizer, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -37,12 +24,10 @@ class SavedTokenizer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         function, pickled = self.function, None
-        if isinstance(function, AbsentTokenizer):
-            return dict, ({"name": function.name, "pickled": None},)
         if self.may_be_named and getattr(function, "__module__", None) != "__main__":  # each script has its own
             with contextlib.suppress(Exception):
                 pickled = pickle.dumps(function)
-        return dict, ({"name": getattr(function, "__qualname__", type(function).__name__), "pickled": pickled},)
+        return dict, ({"name": AbsentTokenizer.of(function).name, "pickled": pickled},)
 
 
 def restored(saved: Any) -> Any:

@@ -1,5 +1,6 @@
-"""Stages 4 and 5: counts -> cells -> weights.
+"""Stages 4 and 5: counts -> cells -> parameters.
 
-`objective` turns counts into targets and weights, and `packing` puts those into the tiles of a `layout`. `pacing`
-decides how much a call should train, `loop` runs its epochs on one of the `backends`, and `checkpoint` records them.
+`objective` turns counts into targets and weights, and `packing` puts those into the tiles of a `layout`: together, the
+`problem`. The `optimiser` runs its epochs on one of the `backends`. The `trainer` ties that to a model's embeddings and
+to a `checkpoint`.
 """

@@ -14,6 +14,7 @@ _LEAST_IN_TEXT = 0.1  # one meeting at the edge of the default window
 _HIGH_IN_TEXT = 10  # nine cells in ten are under this
 _SHRINKAGE_PER_NOISE = 0.75
 
+_MOST_ON_DIAGONAL = 0.15  # times the weight of all other cells; text has under 0.1
 _EXACT_BELOW_SHARE = 0.6  # of the shrinkage that text needs
 
 _MOST_REPEATS = 8
@@ -26,18 +27,18 @@ class Scale(NamedTuple):
     """How counts compare with those of text."""
 
     unit: float = 1.0  # what one meeting of neighbours is worth
-    plenty: float = 1.0  # how many times more meetings there are, if more
+    size: float = 1.0  # how many times more meetings there are, if more
 
 
-def measure_scale(sample: np.ndarray, is_supplied: bool) -> Scale:
-    """The scale of a matrix with these values. Only a supplied one can have another unit."""
+def measure_scale(sample: np.ndarray, is_supplied: bool, copies: int) -> Scale:
+    """The scale of a matrix with these values. Text that is counted several times over has that as its unit."""
     least, median, high, top = np.quantile(sample, [0.01, 0.5, 0.9, 0.99], method="lower").astype(float)
-    unit = min(max(float(np.float32(least / _LEAST_IN_TEXT)), median), top / 2) if is_supplied else 1.0
+    unit = min(max(float(np.float32(least / _LEAST_IN_TEXT)), median), top / 2) if is_supplied else copies
     return Scale(unit, max(high / unit / _HIGH_IN_TEXT, 1.0))
 
 
 def justified_shrinkage(
-    rows: csr_matrix, weigh: Callable[[np.ndarray], np.ndarray], chances: np.ndarray, plenty: float
+    rows: csr_matrix, weigh: Callable[[np.ndarray], np.ndarray], chances: np.ndarray, count_scale: float
 ) -> float:
     """The most shrinkage that the noise in these rows can justify. `chances` are those of the random pairs' words.
 
@@ -52,8 +53,13 @@ def justified_shrinkage(
     residuals = csr_matrix((shares * centred, rows.indices, rows.indptr), rows.shape)
     values = np.sqrt(abs(np.linalg.eigvalsh((residuals @ residuals.T).toarray())))
     never_seen = 1 - chances[rows.indices].sum() / rows.shape[0]
-    noise = max(np.quantile(values, 0.1), 2 * never_seen / plenty * np.median(values))
+    noise = max(np.quantile(values, 0.1), 2 * never_seen / count_scale * np.median(values))
     return float(_SHRINKAGE_PER_NOISE * noise)
+
+
+def diagonal_factor(on_it: np.ndarray, off_it: np.ndarray) -> float:
+    """For the weights of the diagonal, given a sample's. Where items repeat, it would outweigh what groups them."""
+    return float(min(_MOST_ON_DIAGONAL * off_it.sum() / (on_it.sum() + 1e-30), 1))
 
 
 def are_exact(shrinkage_share: float) -> bool:

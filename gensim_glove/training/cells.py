@@ -51,7 +51,7 @@ class Cells:
     tiles: list[list[Stored[np.ndarray]]]  # GROUP arrays, by stripe and column partition
     draws: np.ndarray  # (partition, n, LANES) random columns; a visit to a group takes the next line
     shrinkage: float
-    size: float  # how many cells the whole matrix has
+    size: float  # how many cells they stand for, before thinning
     mirrored: bool = False  # whether a pass visits each tile twice, the second time with its rows as the contexts
 
     @property

@@ -1,158 +1,191 @@
-"""A run's finished stages on disk, so that the same script can continue it."""
+"""The finished stages of each `train` call on disk, so that the same script or the same model can continue it."""
 
 import contextlib
 import json
 import logging
 from collections.abc import Callable, Iterator
+from copy import replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import filelock
 import numpy as np
 
-from .._runtime.files import PathLike, expand, replacing
+from .._runtime.files import expand, replacing
 from .._runtime.hashing import fingerprint
 from ..cooccurrence import Counts
 from ..counting import Update
-from ..projection import Projection
-from ..settings import ADDED_SINCE_FORMAT_1, SETTINGS, MachineSettings, Settings, names_of
-from ..weights import Weights
-from .schedule import Schedule
+from ..embeddings import Embeddings
+from ..parameters import Anchors
+from ..projection import Projection, projected
+from ..settings import ADDED_SINCE_FORMAT_1, FORMER_DEFAULTS, MACHINE, READING, SETTINGS, Settings
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Other parts of a run's identity cover these, or they do not change its result.
-_READING = ("encoding", "column", "lowercase", "tokenize")  # the corpus's hash is of the tokens that they give
-_NOT_IN_IDENTITY = (*names_of(MachineSettings), *_READING, "epochs", "alpha", "min_alpha", "sorted_vocab")
+_NOT_IN_IDENTITY = (*MACHINE, *READING, "epochs", "alpha", "min_alpha", "sorted_vocab")
 
 #: All that decides a run's result, by the name that an error would give it.
 type Identity = dict[str, Any]
 
 
-class Progress(NamedTuple):
-    """The state of a run after some epochs, including what its callbacks may have changed."""
-
-    losses: list[float]
-    weights: Weights
-    locks: np.ndarray
-    projection: Projection | None
-    is_users_space: bool
-
-
-def identify(settings: Settings, corpus: str, schedule: Schedule, weights: Weights, locks: np.ndarray) -> Identity:
-    """The identity of a run on the corpus with this hash."""
+def _identify(update: Update, embeddings: Embeddings, settings: Settings) -> Identity:
+    """The identity of a run that is about to begin."""
+    start, end = float(settings.alpha), float(settings.alpha if settings.min_alpha is None else settings.min_alpha)
+    parameters, locks = embeddings.parameters, embeddings.wv.vectors_lockf
+    signatures = [text.signature.ordered for text in update.texts]
     return settings.chosen(name for name in SETTINGS if name not in _NOT_IN_IDENTITY) | {
-        "corpus": corpus,
-        "epochs or alpha": fingerprint(schedule),
+        "corpus": fingerprint(signatures, update.base and update.base.digest(), update.words.keys),
+        "epochs or alpha": fingerprint(
+            _Verbatim(f"Schedule(epochs={settings.epochs}, start_alpha={start}, end_alpha={end})")
+        ),
         "starting point": fingerprint(
-            weights.vectors, weights.scalars, weights.anchors and weights.anchors.vectors, locks
+            parameters.vectors, parameters.scalars, parameters.anchors and parameters.anchors.vectors, locks
         ),
     }
 
 
-def is_format_1(folder: PathLike, call: int) -> bool:
-    """Whether release 0.1.0 began this call's run."""
-    recorded = _recorded_identity(folder, call)
-    return bool(recorded) and "format" not in recorded
+class _Verbatim(str):
+    """Hashed as earlier formats hashed the object that it describes."""
+
+    __repr__ = str.__str__
 
 
-@contextlib.contextmanager
-def open_checkpoint(folder: PathLike, call: int, identity: Identity, update: Update) -> Iterator["Checkpoint"]:
-    """Hold the folder for one run; refuse it if it is in use, or if it has another run's work for this `call`."""
-    own = _folder_of(folder, call)
-    own.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(own.parent / "lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise RuntimeError(
-            f"another run is using the checkpoint in {folder}; wait for it to end, or choose another checkpoint_dir"
-        ) from None
-    with lock:
-        if any(own.glob("*.npz")):
-            recorded = _recorded_identity(folder, call)
-            if "format" not in recorded:
-                recorded = dict(ADDED_SINCE_FORMAT_1) | recorded
-                if recorded.get("corpus") != identity["corpus"] and _has_tally_of(update, own / "counts.npz"):
-                    recorded["corpus"] = identity["corpus"]
-            _check_identity(recorded, identity, folder)
-        else:
-            with replacing(own / "run.json") as draft:
-                draft.write_text(json.dumps({"format": FORMAT_VERSION} | identity, indent=1))
-        yield Checkpoint(own)
-
-
+@dataclass(frozen=True)
 class Checkpoint:
-    """The files of one `train` call."""
+    """The files of one call. Without a folder, it keeps nothing."""
 
-    def __init__(self, folder: Path) -> None:
-        self._counts, self._weights = folder / "counts.npz", folder / "weights.npz"
+    folder: Path | None
+
+    @classmethod
+    def of(cls, settings: Settings, call: int) -> "Checkpoint":
+        """For a model's call of this number."""
+        return cls(Path(expand(settings.checkpoint_dir), f"train-{call}") if settings.checkpoint_dir else None)
+
+    @property
+    def format(self) -> int:
+        """That of the release which began the call."""
+        recorded = self._recorded()
+        return int(recorded.get("format", 1)) if recorded else FORMAT_VERSION
+
+    @property
+    def settings_then(self) -> dict[str, Any]:
+        """A call that 0.1.0 began ends as it would have there, with nothing newer switched on."""
+        return {name: value for name, value in ADDED_SINCE_FORMAT_1.items() if self.format == 1 and name not in READING}
+
+    def locked(self) -> contextlib.AbstractContextManager[object]:
+        """Hold the folder for one run."""
+        if self.folder is None:
+            return contextlib.nullcontext()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            return filelock.FileLock(self.folder.parent / "lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise RuntimeError(
+                f"another run is using the checkpoint in {self.folder.parent}; wait for it to end, "
+                "or choose another checkpoint_dir"
+            ) from None
+
+    def claim(self, update: Update, embeddings: Embeddings, settings: Settings) -> None:
+        """Record which run this is. Raise ValueError if the folder has another's work."""
+        if self.folder is None:
+            return
+        identity = _identify(update, embeddings, settings)
+        if any(self.folder.glob("*.npz")):
+            return self._check(identity, update)
+        with replacing(self.folder / "run.json") as draft:
+            draft.write_text(json.dumps({"format": FORMAT_VERSION} | identity, indent=1))
 
     def counts(self, count: Callable[[], Counts]) -> Counts:
-        """The counts that an earlier run finished; else call `count` and keep the result."""
-        if self._counts.exists():
-            logger.info("continuing from the counts in %s", self._counts)
-            return Counts.load(self._counts)
+        """The counts that an earlier run finished; else call `count`, and keep the result."""
+        if self.folder is None:
+            return count()
+        if (path := self.folder / "counts.npz").exists():
+            logger.info("continuing from the counts in %s", path)
+            return Counts.load(path)
         counts = count()
-        counts.save(self._counts)
+        counts.save(path)
         return counts
 
-    def save(self, progress: Progress) -> None:
+    def save(self, embeddings: Embeddings, losses: list[float]) -> None:
         """Record the state before the first epoch, or after one."""
-        losses, weights, locks, projection, is_users_space = progress
-        arrays = {"vectors": weights.vectors, "scalars": weights.scalars, **(vars(projection) if projection else {})}
-        with replacing(self._weights) as draft:
-            np.savez(draft, losses=losses, locks=locks, is_users_space=is_users_space, **arrays)
+        if self.folder is not None:
+            with replacing(self.folder / "weights.npz") as draft:
+                np.savez(draft, allow_pickle=False, losses=losses, **embeddings.snapshot())
 
-    def restore(self, start: Progress) -> Progress:
-        """The last state recorded. Without one, `start` is recorded."""
-        if not self._weights.exists():
-            self.save(start)
-            return start
-        with _reporting_damage(self._weights), np.load(self._weights) as file:
+    def restore(self, embeddings: Embeddings) -> list[float]:
+        """Go to the last state recorded, and return its losses. Without one, the present state is recorded."""
+        if self.folder is None or not (path := self.folder / "weights.npz").exists():
+            self.save(embeddings, [])
+            return []
+        with _reporting_damage(path), np.load(path) as file:
             saved = dict(file)
-            if saved["vectors"].shape != start.weights.vectors.shape:
+            if saved["vectors"].shape != embeddings.parameters.vectors.shape:
                 raise ValueError("its vectors have another shape")
-            weights = Weights.from_scalars(
-                saved["vectors"], saved["scalars"], start.weights.evidence, start.weights.anchors
+            if self.format == 1:
+                _unscale_anchors(embeddings)
+            embeddings.restore(saved if "shown" in saved else _upgraded(saved, embeddings))
+        logger.info("continuing from %s after %i epochs", path, len(saved["losses"]))
+        return list(map(float, saved["losses"]))
+
+    def _recorded(self) -> Identity:
+        if self.folder is None or not (path := self.folder / "run.json").exists():
+            return {}
+        with _reporting_damage(path):
+            return dict(json.loads(path.read_text()))
+
+    def _check(self, identity: Identity, update: Update) -> None:
+        assert self.folder is not None
+        recorded, place = self._recorded(), f"the checkpoint in {self.folder.parent}"
+        if self.format > FORMAT_VERSION:
+            raise ValueError(f"{place} has format {self.format}; upgrade gensim_glove to use it")
+        if self.format < FORMAT_VERSION:
+            recorded = _in_todays_terms(recorded, identity, update, self.folder / "counts.npz")
+        if different := [name for name, value in identity.items() if recorded.get(name) != value]:
+            raise ValueError(
+                f"{place} is from a run with a different {', '.join(different)}; "
+                "delete that folder to start afresh, or choose another checkpoint_dir"
             )
-            losses = list(map(float, saved["losses"]))
-        logger.info("continuing from %s after %i epochs", self._weights, len(losses))
-        projection = (
-            Projection(saved["matrix"], saved["offset"], saved["extra"]) if "matrix" in saved else start.projection
-        )
-        # Format 1 has neither the locks nor the flag.
-        is_users_space = bool(saved.get("is_users_space", start.is_users_space))
-        return Progress(losses, weights, saved.get("locks", start.locks), projection, is_users_space)
 
 
-def _folder_of(folder: PathLike, call: int) -> Path:
-    return Path(expand(folder), f"train-{call}")
+def _in_todays_terms(recorded: Identity, identity: Identity, update: Update, counts_path: Path) -> Identity:
+    """The identity that format 1 or 2 recorded. They hashed the corpus otherwise, so its word counts stand in."""
+    recorded = dict(ADDED_SINCE_FORMAT_1) | recorded
+    counts, tokens = (
+        Counts.load(counts_path) if counts_path.exists() else None,
+        sum(t.tally.tokens for t in update.texts),
+    )
+    if counts is None or (counts.words == update.words.word_counts() and counts.origin.tokens == tokens):
+        recorded["corpus"] = identity["corpus"]
+    for name, default in FORMER_DEFAULTS.items():
+        if recorded.get(name) == default and identity[name] is None:
+            recorded[name] = None
+    recorded["accumulate"] = identity["accumulate"]  # they left out `train`'s argument of that name
+    if "format" not in recorded:  # pretrained words started at their own length
+        recorded["starting point"] = identity["starting point"]
+    return recorded
 
 
-def _recorded_identity(folder: PathLike, call: int) -> Identity:
-    path = _folder_of(folder, call) / "run.json"
-    with _reporting_damage(path):
-        return dict(json.loads(path.read_text())) if path.exists() else {}
+def _unscale_anchors(embeddings: Embeddings) -> None:
+    """Format 1 trained pretrained words at their own length, and gave them no trial."""
+    parameters, scaling = embeddings.parameters, embeddings.projection
+    if parameters.anchors is not None and scaling is not None:
+        anchors = Anchors(parameters.anchors.vectors @ scaling.matrix, np.full(parameters.words, np.inf))
+        embeddings.parameters = replace(parameters, anchors=anchors)
 
 
-def _has_tally_of(update: Update, path: Path) -> bool:
-    """Format 1's hash of a corpus depends on the pieces it was read in, so its words' frequencies must stand in."""
-    if not path.exists():
-        return False
-    counts, tokens = Counts.load(path), sum(text.tally.tokens for text in update.texts)
-    return counts.words == update.words.word_counts() and counts.origin.tokens == tokens
-
-
-def _check_identity(recorded: Identity, identity: Identity, folder: PathLike) -> None:
-    if recorded.get("format", 1) > FORMAT_VERSION:
-        raise ValueError(f"the checkpoint in {folder} has format {recorded['format']}; upgrade gensim_glove to use it")
-    if different := [name for name, value in identity.items() if recorded.get(name) != value]:
-        raise ValueError(
-            f"the checkpoint in {folder} is from a run with a different {', '.join(different)}; "
-            "delete that folder to start afresh, or choose another checkpoint_dir"
-        )
+def _upgraded(saved: dict[str, np.ndarray], embeddings: Embeddings) -> dict[str, np.ndarray]:
+    """A snapshot from the arrays of format 1 or 2."""
+    parameters, start = embeddings.parameters.with_scalars(saved["vectors"], saved["scalars"]), embeddings.snapshot()
+    projection = Projection(saved["matrix"], saved["offset"], saved["extra"]) if "matrix" in saved else None
+    shown = projected(parameters, projection, embeddings.threads)
+    is_unmoved = (saved["vectors"] == start["vectors"]).all(axis=(0, 2)) & embeddings.is_users
+    shown[is_unmoved] = start["shown"][is_unmoved]
+    is_users = np.full(len(shown), saved.get("is_users_space", False)) | embeddings.is_users
+    return {"locks": start["locks"], "shown": shown, "is_users": is_users} | saved
 
 
 @contextlib.contextmanager

@@ -1,9 +1,8 @@
-"""How training divides the words between threads, and the table in which backends hold the weights.
+"""How training divides the words between threads, and the table in which backends hold the parameters.
 
 Word i is row i // partitions of partition i % partitions. Nothing that is saved depends on this.
 """
 
-from copy import replace
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +11,7 @@ import numpy as np
 from .._runtime.rows import for_blocks, threads_for
 from .._runtime.simd import LANES
 from .._runtime.threads import map_in_order
-from ..weights import Weights
+from ..parameters import Parameters
 
 MOST_ROWS = 2**16 - 1  # in a partition
 
@@ -36,14 +35,6 @@ def row_width(vector_size: int) -> int:
     return _round_up(padded(vector_size) + STEP_SCALE + 1, _CACHE_LINE)
 
 
-def training_bytes(words: int, vector_size: int, tied: bool, anchored: bool) -> int:
-    """Memory for the weights before and after training, and their table; and for any anchors and their trial."""
-    copies = 3 if tied else 6
-    if anchored:
-        copies += 4
-    return copies * words * row_width(vector_size) * 4
-
-
 @dataclass(frozen=True)
 class Layout:
     """So many words in so many partitions, which is a power of two."""
@@ -62,7 +53,7 @@ class Layout:
             partitions *= 2
 
     def for_untied(self) -> "Layout":
-        """Untied weights give as many threads work with half the partitions, whose groups are fuller."""
+        """Untied parameters give as many threads work with half the partitions, whose groups are fuller."""
         half = self.partitions // 2
         has_room = self.words <= half * (MOST_ROWS - 1)
         return Layout(self.words, half) if has_room and self.partitions >= _USUAL_PARTITIONS else self
@@ -73,17 +64,17 @@ class Layout:
         return _round_up(self.words, self.partitions) // self.partitions
 
     def to_table(
-        self, weights: Weights, step_scales: np.ndarray, frozen: np.ndarray | None = None, threads: int = 1
+        self, parameters: Parameters, step_scales: np.ndarray, frozen: np.ndarray | None = None, threads: int = 1
     ) -> np.ndarray:
         """Lay out as (side, partition, row, value), each row on cache lines of its own.
 
         `step_scales` multiply the steps of each word's vectors. Words marked `frozen` do not move at all.
         """
-        sides, words, size = weights.vectors.shape
+        sides, words, size = parameters.vectors.shape
         if words != self.words:
-            raise ValueError(f"there are weights for {words} words, but counts for {self.words}")
+            raise ValueError(f"there are parameters for {words} words, but counts for {self.words}")
         scalars = np.empty((sides, words, STEP_SCALE + 1), np.float32)
-        scalars[..., :STEP_SCALE], scalars[..., STEP_SCALE] = weights.scalars, step_scales
+        scalars[..., :STEP_SCALE], scalars[..., STEP_SCALE] = parameters.scalars, step_scales
         if frozen is not None:
             scalars[:, frozen, STEP_SCALE], scalars[:, frozen, BIAS_SUM] = 0, np.inf
         table, start = _aligned_zeros((sides, self.partitions, self.blank + 1, row_width(size))), padded(size)
@@ -91,16 +82,16 @@ class Layout:
         def fill(partition: int) -> None:
             rows = table[:, partition]
             rows[:, -2:, [start + VECTOR_SUM, start + BIAS_SUM]] = 1  # rows without a word must not divide by zero
-            self._spread(weights.vectors, partition, rows[..., :size])
+            self._spread(parameters.vectors, partition, rows[..., :size])
             self._spread(scalars, partition, rows[..., start : start + STEP_SCALE + 1])
 
         list(map_in_order(fill, range(self.partitions), threads_for(words, threads)))
         return table
 
     def from_table(
-        self, table: np.ndarray, before: Weights, frozen: np.ndarray | None = None, threads: int = 1
-    ) -> Weights:
-        """The weights in a table that `to_table` made of `before`."""
+        self, table: np.ndarray, before: Parameters, frozen: np.ndarray | None = None, threads: int = 1
+    ) -> Parameters:
+        """The parameters in a table that `to_table` made of `before`."""
         size, start = before.vector_size, padded(before.vector_size)
         vectors = np.empty(before.vectors.shape, np.float32)
         scalars = np.empty((*before.biases.shape, STEP_SCALE), np.float32)
@@ -113,16 +104,15 @@ class Layout:
         for_blocks(gather, self.words, threads)
         if frozen is not None:
             scalars[:, frozen] = before.scalars[:, frozen]
-        biases, vector_sums, bias_sums = (scalars[..., column] for column in (BIAS, VECTOR_SUM, BIAS_SUM))
-        return replace(before, vectors=vectors, biases=biases, vector_sums=vector_sums, bias_sums=bias_sums)
+        return before.with_scalars(vectors, scalars)
 
-    def anchor_table(self, weights: Weights) -> np.ndarray | None:
+    def anchor_table(self, parameters: Parameters) -> np.ndarray | None:
         """The anchors as (partition, row, value), or None."""
-        if weights.anchors is None:
+        if parameters.anchors is None:
             return None
-        table = np.zeros((self.partitions, self.blank + 1, padded(weights.vector_size)), np.float32)
+        table = np.zeros((self.partitions, self.blank + 1, padded(parameters.vector_size)), np.float32)
         for partition, rows in enumerate(table):
-            self._spread(weights.anchors.vectors, partition, rows[:, : weights.vector_size])
+            self._spread(parameters.anchors.vectors, partition, rows[:, : parameters.vector_size])
         return table
 
     def _spread(self, by_word: np.ndarray, partition: int, rows: np.ndarray) -> None:

@@ -2,7 +2,7 @@
 
 The loss is the sum over cells of  weight * (w[row] . c[column] + b[row] + b~[column] - target)**2 / 2,
 where a count x has target ln x and weight f(x) = min(1, (x / x_max)**exponent).
-docs/recipe.md gives the reasons for what is added to that, and the measurements behind the constants.
+docs/recipe.md gives the reasons for what is added to that. The constants were chosen on the scorecard.
 """
 
 from dataclasses import dataclass
@@ -10,10 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..settings import ObjectiveSettings
-from .adaptation import Scale, are_exact, justified_shrinkage, measure_scale, part_of_a_pass, repeats_for
+from ..settings import Settings
+from .adaptation import (
+    Scale,
+    are_exact,
+    diagonal_factor,
+    justified_shrinkage,
+    measure_scale,
+    part_of_a_pass,
+    repeats_for,
+)
 from .survey import Survey
 
+_X_MAX = 10.0
 _DRAWS_PER_CELL = 0.4
 _UNSEEN_BELOW_MEAN = 2.3  # a random pair's target lies this far under the mean target
 _THIN_BELOW_COUNT, _THIN_BELOW_MEAN_WEIGHT = 0.35, 0.65
@@ -57,6 +66,7 @@ class Objective:
     """The problem that one matrix poses."""
 
     weighting: Weighting
+    on_diagonal: float  # what the diagonal's weights are multiplied by
     halved: bool  # whether one of X[i, j] and X[j, i] serves for both
     size: float  # in cells
     thinning: Thinning
@@ -74,27 +84,28 @@ class Objective:
         return targets, np.maximum(self.weighting(targets), np.float32(self.thinning.lightest))
 
 
-def make_objective(survey: Survey, settings: ObjectiveSettings, halved: bool) -> Objective:
+def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objective:
     """The objective for a matrix. It can be `halved` if the counts are symmetric and the weights tied."""
     size = survey.nonzero / 2 if halved else survey.nonzero
-    scale = measure_scale(survey.sample, is_supplied=survey.tokens is None) if settings.adaptive else Scale()
-    times_text = scale.unit * scale.plenty
-    is_default = settings.x_max == ObjectiveSettings.x_max  # any other is meant in the matrix's own unit
-    weighting = Weighting(settings.x_max * times_text if is_default else settings.x_max, settings.exponent)
-    mean_weight = float(weighting(np.log(survey.sample)).mean())
+    scale = measure_scale(survey.sample, survey.tokens is None, survey.copies) if settings.adaptive else Scale()
+    times_text = scale.unit * scale.size
+    weighting = Weighting(settings.x_max or _X_MAX * times_text, settings.exponent)
+    weights = weighting(np.log(survey.sample))
+    mean_weight = float(weights.mean())
+    on_diagonal = diagonal_factor(weighting(np.log(survey.diagonal)), weights) if settings.adaptive else 1.0
     thinning = _thinning(weighting, mean_weight, scale) if settings.thinning and settings.exponent else _NO_THINNING
 
-    # Large counts outvote the random pairs that land on them.
-    pairs = _random_pairs(survey, size, settings.unseen / min(scale.plenty, 10), mean_weight)
+    pairs = _random_pairs(survey, size, settings.unseen * mean_weight, scale.size)
 
     need, share, repeats = min((survey.nonzero / 1e7) ** -0.35, 1.5), 1.0, 1.0  # more evidence needs less shrinking
     if settings.adaptive and survey.rows.nnz:
-        justified = justified_shrinkage(survey.rows, weighting, pairs.chances, scale.plenty)
-        share = min(justified / (ObjectiveSettings.shrinkage * need), 1.0)
+        justified = justified_shrinkage(survey.rows, weighting, pairs.chances, scale.size)
+        share = min(justified / (Settings.shrinkage * need), 1.0)
         repeats = repeats_for(share, size, survey.tokens) * part_of_a_pass(survey.nonzero)
     shrinkage, starting_bias = settings.shrinkage * need * share, float(np.log(times_text)) / 2
     return Objective(
         weighting,
+        on_diagonal,
         halved,
         size,
         thinning,
@@ -114,12 +125,14 @@ def _thinning(weighting: Weighting, mean_weight: float, scale: Scale) -> Thinnin
     return Thinning(lightest, cutoffs.astype(np.float32))
 
 
-def _random_pairs(survey: Survey, size: float, unseen: float, mean_weight: float) -> RandomPairs:
+def _random_pairs(survey: Survey, size: float, weight_per_cell: float, count_scale: float) -> RandomPairs:
+    """Large counts outvote the random pairs that land on them. But beside them, a pair that never met says more."""
     zero_share = max(1 - survey.nonzero / np.count_nonzero(survey.row_sums) ** 2, 0)
-    weight = unseen * zero_share * mean_weight * size
+    outvoted = 1 + (min(count_scale, 10) - 1) * (1 - zero_share)
+    weight = weight_per_cell * size * zero_share / outvoted
     return RandomPairs(
         chances=np.sqrt(survey.row_sums) / np.sqrt(survey.row_sums).sum(),
         number=_DRAWS_PER_CELL * size if weight else 0,
         weight=weight,
-        target=float(np.log(survey.sample).mean()) - _UNSEEN_BELOW_MEAN,
+        target=float(np.log(survey.sample).mean() - _UNSEEN_BELOW_MEAN - zero_share * np.log(count_scale)),
     )

@@ -24,6 +24,7 @@ from .layout import Layout
 from .objective import THINNING_LEVELS, Objective
 
 _BLOCK = 2**17  # cells
+_LEAST_ROUNDS = 16  # in a pass; their order is what shuffles the cells
 
 unsigned = np.uint64  # as an index, it spares Numba's test for negative ones
 
@@ -33,6 +34,10 @@ class _Stripe(NamedTuple):
     indptr: np.ndarray
     columns: np.ndarray
     counts: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, matrix: csr_matrix) -> "_Stripe":
+        return cls(rows, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
 
 
 class _Chosen(NamedTuple):
@@ -52,29 +57,34 @@ class _Spares(NamedTuple):
 
 
 def pack_cells(
-    counts: Counts, objective: Objective, layout: Layout, resources: Resources, only: np.ndarray | None = None
+    counts: Counts, objective: Objective, layout: Layout, resources: Resources, chances: np.ndarray | None = None
 ) -> Cells:
-    """The tiles of all cells, or of those that concern the words marked in `only`."""
+    """The tiles of all cells; or of a sample, in which a cell has the greater of its two words' `chances`."""
     mirrored = counts.symmetric and not objective.halved
     stored_cells = objective.size / 2 if mirrored else objective.size
     # Counting chose its stripes before it knew how many cells there were, and small tiles make poor use of the cache.
-    stripes = max(min(len(counts.stripes), stripes_for(stored_cells)), layout.partitions)
+    stripes = max(min(len(counts.stripes), stripes_for(stored_cells)), layout.partitions, _LEAST_ROUNDS)
     store = resources.new_store()
     pairs, seed = objective.random_pairs, objective.seed
     column_chances = np.array([pairs.chances[p :: layout.partitions].sum() for p in range(layout.partitions)])
     row_chances = pairs.chances / 2 if mirrored else pairs.chances
-    if only is not None:  # a word would meet half of its random pairs in the rows of others
-        row_chances = np.where(only, row_chances, 0) * (2 if counts.symmetric else 1)
+    if chances is not None:  # a word would meet half of its random pairs in the rows of others
+        row_chances = row_chances * np.minimum(chances * (2 if counts.symmetric else 1), 1 + chances)
+    on_diagonal = objective.on_diagonal / (2 if mirrored else 1)  # it is its own mirror image
     spare_target = int(encode_targets(np.array(pairs.target)))
+
+    all_cells, sampled_cells = np.zeros((2, stripes))
 
     def pack_stripe(number: int) -> list[Stored[np.ndarray]]:
         rows, stripe = _rows_and_cells(counts, number, stripes)
-        if only is not None:
-            stripe = with_cells(stripe, only[rows].repeat(np.diff(stripe.indptr)) | only[stripe.indices])
+        all_cells[number] = stripe.nnz
+        if chances is not None:
+            stripe = _sample(rows, stripe, chances, seed ^ counts.origin.tokens)
+        sampled_cells[number] = stripe.nnz
         columns, values, sizes = _choose(rows, stripe, objective.thinning.cutoffs, seed, layout)
         del stripe
-        is_halved = columns == rows.repeat(sizes.sum(axis=1)) if mirrored else None  # the diagonal is its own mirror
-        cells = columns, *_targets_and_weights(values, is_halved, objective)
+        is_diagonal = columns == rows.repeat(sizes.sum(axis=1)) if on_diagonal != 1 else None
+        cells = columns, *_targets_and_weights(values, is_diagonal, on_diagonal, objective)
 
         shares = np.outer(row_chances[rows], column_chances)
         lanes = sizes + np.ceil(pairs.number * shares).astype(np.int64)
@@ -89,7 +99,8 @@ def pack_cells(
 
     with in_background(lambda: _draws(pairs.chances, seed, layout), resources.threads) as draws:
         tiles = list(resources.map(pack_stripe, range(stripes)))
-        return Cells(layout, tiles, draws(), objective.shrinkage, objective.size, mirrored)
+        size = max(objective.size * (sampled_cells.sum() / all_cells.sum()), 1)
+        return Cells(layout, tiles, draws(), objective.shrinkage, size, mirrored)
 
 
 def _rows_and_cells(counts: Counts, number: int, of: int) -> tuple[np.ndarray, csr_matrix]:
@@ -101,14 +112,14 @@ def _rows_and_cells(counts: Counts, number: int, of: int) -> tuple[np.ndarray, c
 
 
 def _targets_and_weights(
-    counts: np.ndarray, is_halved: np.ndarray | None, objective: Objective
+    counts: np.ndarray, is_diagonal: np.ndarray | None, on_diagonal: float, objective: Objective
 ) -> tuple[np.ndarray, np.ndarray]:
     """In 16 bits, and so many at a time that the steps between stay in the cache."""
     all_targets, all_weights = np.empty(len(counts), np.int16), np.empty(len(counts), np.uint16)
     for block in blocks(len(counts), _BLOCK):
         targets, weights = objective.targets_and_weights(counts[block])
-        if is_halved is not None:
-            weights[is_halved[block]] /= 2
+        if is_diagonal is not None:
+            weights[is_diagonal[block]] *= on_diagonal
         all_targets[block], all_weights[block] = encode_targets(targets), encode_weights(weights)
     return all_targets, all_weights
 
@@ -121,16 +132,31 @@ def _draws(chances: np.ndarray, seed: int, layout: Layout) -> np.ndarray:
     for partition in range(layout.partitions):
         edges = chances[partition :: layout.partitions].cumsum()
         if edges.any():
-            evenly_spaced = edges[-1] * (np.arange(lines * LANES) + 0.5) / lines / LANES
-            draws[partition] = random.permutation(np.searchsorted(edges, evenly_spaced))
+            shares = np.diff(np.rint(edges / edges[-1] * lines * LANES).astype(np.int64), prepend=0)
+            draws[partition] = random.permutation(np.arange(len(edges), dtype=np.uint16).repeat(shares))
     return draws.reshape(layout.partitions, lines, LANES)
 
 
+def _sample(rows: np.ndarray, matrix: csr_matrix, chances: np.ndarray, seed: int) -> csr_matrix:
+    is_kept = np.empty(matrix.nnz, bool)
+    _draw_cells(_Stripe.of(rows, matrix), (chances * 2**16).astype(np.uint32), seed, is_kept)
+    return with_cells(matrix, is_kept)
+
+
+@compiled
+def _draw_cells(stripe: _Stripe, levels: np.ndarray, seed: int, is_kept: np.ndarray) -> None:
+    rows, indptr, columns, _ = stripe
+    for n, row in enumerate(rows):
+        for cell in range(indptr[n], indptr[n + 1]):
+            column = columns[unsigned(cell)]
+            draw = np.uint32(scramble(seed, (row << 32) + column) >> unsigned(48))
+            is_kept[unsigned(cell)] = draw < max(levels[row], levels[unsigned(column)])
+
+
 def _choose(rows: np.ndarray, matrix: csr_matrix, cutoffs: np.ndarray, seed: int, layout: Layout) -> _Chosen:
-    stripe = _Stripe(rows, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
     room = matrix.nnz + 1
     out = _Chosen(np.empty(room, np.int32), np.empty(room, np.float32), np.zeros((len(rows), layout.partitions), int))
-    kept = _filter(stripe, cutoffs, seed, out)
+    kept = _filter(_Stripe.of(rows, matrix), cutoffs, seed, out)
     return _Chosen(out.columns[:kept], out.counts[:kept], out.sizes)
 
 

@@ -1,4 +1,10 @@
-"""Counts, weights and a pace -> all that the epoch loop needs."""
+"""Counts and parameters -> all that the optimiser needs.
+
+Fitting a batch alone would ruin what the earlier text has taught, and fitting the whole matrix for each of many batches
+would take too long. So the whole is fitted whenever a good share of the text has come since it last was. In between,
+a batch's words are fitted to a sample of all their counts: the more of a word's evidence is in the batch, the more of
+its row is drawn, and the longer are its steps.
+"""
 
 import logging
 import math
@@ -11,86 +17,119 @@ from .._runtime.allocation import release_memory
 from .._runtime.blas import one_blas_thread
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts
-from ..settings import ObjectiveSettings
-from ..weights import Weights
+from ..parameters import Parameters
+from ..postprocessing import Evidence
+from ..settings import Settings
 from .cells import Cells
 from .layout import Layout
 from .objective import make_objective
-from .pacing import Pace, words_behind
 from .packing import pack_cells
 from .step import TINY
-from .survey import survey_counts
+from .survey import Survey, survey_counts
 
 logger = logging.getLogger(__name__)
 
 _ROW_SUM_PER_TOKEN = 5  # at the default window
+_LEAST_COVERED = 0.2  # of a word's row sum when it was fitted; counts with less cannot redo its post-processing
+
+# Chosen with benchmarks/shards.py, on 2 and 17 million tokens.
+_MOST_STALE = 0.15  # of the text; at 0.25 a loop can end two points lower
+_PASSES_PER_SHARE = 2  # in an epoch of a whole fit, for the share of the text that is new since the last; at most one
+_CHEAP_CELLS = 10**6  # that an epoch of a whole fit may always visit; a call's overhead takes as long
+_LEAST_PASSES = 3  # over new counts, however few epochs were asked for
+_SAMPLE_PASSES = 0.5  # in an epoch of a sample
+_LEAST_SAMPLE = 50_000  # cells; so few cost nothing, so a small batch's words get their whole rows
+_LEAST_CHANCE = 0.05  # of the greatest; a row with less would hardly move, and would leave most of its lanes empty
+
+
+class Batch(NamedTuple):
+    """The text of a call that adds to earlier counts."""
+
+    frequencies: np.ndarray  # of each row's word; none if it has no pair of them
+    stale_share: float  # of all the text, that has come since the whole was last fitted
 
 
 class Problem(NamedTuple):
     """Cells to fit, and how."""
 
     cells: Cells
-    passes: int
-    frozen: np.ndarray | None  # marks the words that stay as they are
-    step_scales: np.ndarray  # under 1 for a word of which this matrix says less than an earlier one did
+    is_whole: bool  # or else a sample
+    repeats: float  # passes in an epoch
+    is_fitted: np.ndarray  # the other words stay as they are
+    step_scales: np.ndarray  # under 1 for a word of which these cells say less than earlier ones did
     row_sums: np.ndarray
-    frequencies: np.ndarray  # of the words; for a supplied matrix, of words that would give such counts in a text
     starting_bias: float
-    is_exact: bool  # see Objective
+    evidence: Evidence
 
-    @property
-    def has_all_evidence(self) -> bool:
-        """Whether the matrix says something of every word ever trained, and of nearly all not much less than before."""
-        return bool(self.step_scales.min() > 1e-9 and np.quantile(self.step_scales, 0.01) > 0.2)
+    def passes(self, epochs: int) -> int:
+        """How many passes so many epochs make. Each has at least one round."""
+        return math.ceil(epochs * max(self.repeats, 1 / self.cells.rounds))
 
-    def prepare(self, weights: Weights) -> Weights:
-        """The weights to start from: with biases for the words never trained, and the evidence that all will have."""
-        is_fitted = self.row_sums > 0 if self.frozen is None else (self.row_sums > 0) & ~self.frozen
-        is_fresh = is_fitted & (weights.evidence == 0) & (weights.biases == 0)
-        biases = np.where(is_fresh, np.float32(self.starting_bias), weights.biases)
-        evidence = np.maximum(weights.evidence, np.where(is_fitted, self.row_sums, 0))
-        return replace(weights, biases=biases, evidence=evidence)
+    def with_biases(self, parameters: Parameters) -> Parameters:
+        """With starting biases for the words that were never trained."""
+        is_fresh = self.is_fitted & (parameters.fitted_sums == 0) & (parameters.biases == 0)
+        return replace(parameters, biases=np.where(is_fresh, np.float32(self.starting_bias), parameters.biases))
+
+    def as_fitted(self, parameters: Parameters) -> Parameters:
+        """With the record that this problem has been solved."""
+        return replace(parameters, fitted_sums=np.maximum(parameters.fitted_sums, self.row_sums * self.is_fitted))
 
 
 def pose_problem(
-    counts: Counts, weights: Weights, pace: Pace, settings: ObjectiveSettings, resources: Resources
+    counts: Counts, parameters: Parameters, settings: Settings, resources: Resources, batch: Batch | None = None
 ) -> Problem | None:
-    """The problem for one call, or None if its pace leaves nothing to do."""
-    if not pace.passes:
+    """None if there is nothing to fit."""
+    if not counts.has_at_least(1):
         return None
     if counts.settings:  # they come from text
         resources = resources.for_tokens(counts.origin.tokens)
     survey = survey_counts(counts, resources)
     logger.info("the matrix has %i words and %i nonzero cells", len(counts.words), survey.nonzero)
-    stored = survey.nonzero / 2 if counts.symmetric else survey.nonzero
-    layout, behind = Layout.of(len(counts.words), stored), None
-    if not weights.tied:
-        layout = layout.for_untied()
-    if not pace.is_whole:
-        layout = Layout.of(layout.words, cells=0)  # rare words have short rows, which would leave most lanes empty
-        behind = words_behind(survey.row_sums, weights.evidence)
-        if not behind.any():
-            return None
-        logger.info("fitting the %i words that have much new evidence", np.count_nonzero(behind))
+    is_whole, repeats, chances = True, 1.0, np.sign(survey.row_sums)
+    if batch and batch.stale_share >= _MOST_STALE and batch.frequencies.any():
+        repeats = min(max(_PASSES_PER_SHARE * batch.stale_share, _CHEAP_CELLS / survey.nonzero), 1)
+        has_grown = (survey.row_sums > parameters.fitted_sums).any()
+        repeats = max(repeats, has_grown * _LEAST_PASSES / settings.epochs)
+    elif batch:
+        is_whole, repeats, chances = False, _SAMPLE_PASSES, _chances(batch, counts, survey, parameters.fitted_sums)
+    if not chances.any():
+        return None
 
+    layout = Layout.of(len(counts.words), chances @ survey.row_cells / (2 if counts.symmetric else 1))
     with one_blas_thread():
-        objective = make_objective(survey, settings, halved=weights.tied and counts.symmetric)
+        objective = make_objective(survey, settings, halved=parameters.tied and counts.symmetric)
     release_memory(2 * survey.nonzero)  # of counting
-    cells = pack_cells(counts, objective, layout, resources, only=behind)
+    layout = layout if parameters.tied else layout.for_untied()
+    sample = None if is_whole else np.where(chances > _LEAST_CHANCE * chances.max(), chances, 0)
+    cells = pack_cells(counts, objective, layout, resources, sample)
     release_memory(2 * survey.nonzero)  # of packing
+
+    coverage = (survey.row_sums + TINY) / (np.maximum(parameters.fitted_sums, survey.row_sums) + TINY)
+    frequencies = (
+        counts.origin.frequencies_of(len(chances)) if counts.settings else survey.row_sums / _ROW_SUM_PER_TOKEN
+    )
+    evidence = Evidence(
+        frequencies=(frequencies / objective.unit).clip(min=1),
+        is_covered=(survey.row_sums > 0) & (coverage > _LEAST_COVERED),
+        cells=objective.size,
+        is_exact=objective.is_exact,
+        copies=survey.copies,
+    )
     return Problem(
         cells=cells,
-        passes=math.ceil(pace.passes * objective.repeats),
-        frozen=None if behind is None else ~behind,
-        step_scales=(survey.row_sums + TINY) / (np.maximum(weights.evidence, survey.row_sums) + TINY),
+        is_whole=is_whole,
+        repeats=repeats * objective.repeats,
+        is_fitted=chances > 0,
+        step_scales=coverage * chances,
         row_sums=survey.row_sums,
-        frequencies=_frequencies(counts, survey.row_sums / objective.unit),
         starting_bias=objective.starting_bias,
-        is_exact=objective.is_exact,
+        evidence=evidence,
     )
 
 
-def _frequencies(counts: Counts, row_sums: np.ndarray) -> np.ndarray:
-    if counts.settings:
-        return np.fromiter(counts.words.values(), np.int64, len(counts.words)).clip(min=1)
-    return np.asarray(row_sums / _ROW_SUM_PER_TOKEN).clip(min=1)
+def _chances(batch: Batch, counts: Counts, survey: Survey, fitted_sums: np.ndarray) -> np.ndarray:
+    """How much of each word's row to fit. Counts that were never fitted, as after Ctrl-C, are as new as the batch."""
+    in_batch = batch.frequencies / np.maximum(counts.origin.frequencies_of(len(fitted_sums)), 1)
+    unfitted = 1 - fitted_sums / (survey.row_sums + TINY)
+    shares = np.where(survey.row_sums > 0, np.maximum(in_batch, unfitted), 0)
+    return np.minimum(shares * max(_LEAST_SAMPLE / (shares @ survey.row_cells + TINY), 1), 1)

@@ -1,4 +1,4 @@
-"""Backends apply rounds of cells to a table of weights. Everything else about training is in `loop`.
+"""Backends apply rounds of cells to a table of weights. Everything else about training is in `optimiser`.
 
 `cpu` runs the `kernel`, and `tensorflow` runs the `graph`. `auto` starts on the first and may move to the second.
 """
@@ -6,8 +6,9 @@
 import logging
 import os
 import shutil
+import sys
 
-from ...settings import MachineSettings
+from ...settings import Settings
 from ..cells import Cells
 from .auto import AutoBackend
 from .cpu import CpuBackend
@@ -16,8 +17,9 @@ from .interface import Backend, require_tensorflow
 logger = logging.getLogger(__name__)
 
 
-def open_backend(cells: Cells, passes: int, vector_size: int, settings: MachineSettings) -> Backend:
+def open_backend(cells: Cells, passes: int, settings: Settings) -> Backend:
     """Start the backend that `settings` name."""
+    vector_size = settings.vector_size
     if settings.backend == "tensorflow":
         require_tensorflow()
         from .tensorflow import TensorFlowBackend
@@ -31,4 +33,5 @@ def open_backend(cells: Cells, passes: int, vector_size: int, settings: MachineS
 
 
 def _may_have_gpu() -> bool:
-    return bool(shutil.which("nvidia-smi")) and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1")
+    has_driver = sys.platform == "linux" and bool(shutil.which("nvidia-smi"))  # TensorFlow uses a GPU nowhere else
+    return has_driver and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1")

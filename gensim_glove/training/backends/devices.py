@@ -1,14 +1,17 @@
 """What TensorFlow can say about its devices. Only the devices that the user has left visible are ever started."""
 
-import os
-
-# Read when TensorFlow first touches a GPU; without it, TensorFlow claims all the memory there is.
-os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+import contextlib
 
 import tensorflow as tf
 from tensorflow.python.client import device_lib
 from tensorflow.python.eager import context
 from tensorflow.python.framework import config
+
+# By default TensorFlow claims all the memory there is. Once it has started, a setting can only be repeated, so this is
+# the one that programs usually make themselves. It is refused where the user has started or divided the GPUs.
+for _gpu in tf.config.list_physical_devices("GPU"):
+    with contextlib.suppress(RuntimeError, ValueError):
+        tf.config.experimental.set_memory_growth(_gpu, True)
 
 
 def has_gpu() -> bool:

@@ -8,10 +8,9 @@ import numpy as np
 from ..._runtime.resources import Resources
 from ..._runtime.simd import LANES
 from ...cooccurrence import Counts
+from ...parameters import Parameters
 from ...settings import Settings
-from ...weights import Weights
 from ..cells import Cells
-from ..pacing import full_pace
 from ..problem import pose_problem
 from .batches import Batches, columns_of
 from .cpu import CpuBackend
@@ -35,13 +34,13 @@ class Rehearsal(NamedTuple):
     @classmethod
     def of(cls, counts: Counts, settings: Settings) -> Self:
         """What a model with these settings would train on."""
-        size, threads = settings.weights.vector_size, settings.machine.threads
-        weights = Weights.empty(size, settings.weights.tied).grown(len(counts.words), settings.weights)
+        size, threads = settings.vector_size, settings.threads
+        weights = Parameters.empty(size, settings.tied).grown(len(counts.words), settings)
         resources = Resources().configure(threads, None, None)
-        problem = pose_problem(counts, weights, full_pace(1, 0), settings.objective, resources)
+        problem = pose_problem(counts, weights, settings, resources)
         assert problem is not None
         with contextlib.closing(CpuBackend(cells := problem.cells, size, threads)) as cpu:
-            cpu.load(cells.layout.to_table(problem.prepare(weights), problem.step_scales), None)
+            cpu.load(cells.layout.to_table(problem.with_biases(weights), problem.step_scales), None)
             for number in range(cells.rounds):
                 cpu.fit(number, None, RATE, number)
             return cls(cells, cpu.table(), size)

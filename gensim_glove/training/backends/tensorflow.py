@@ -26,7 +26,7 @@ def _memory_errors() -> Iterator[None]:
 class TensorFlowBackend:
     """Trains on a device, by default TensorFlow's current one.
 
-    Weights cross a partition at a time, because TensorFlow copies what it sends, and keeps that memory.
+    Parameters cross a partition at a time, because TensorFlow copies what it sends, and keeps that memory.
     """
 
     def __init__(self, cells: Cells, vector_size: int, threads: int, device: str | None = None) -> None:

@@ -10,14 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from ..weights import Weights
+from ..parameters import Parameters
+from ..settings import Settings
 from .backends import open_backend
 from .backends.interface import DIVERGED
-from .job import Job
 from .problem import Problem
-from .schedule import MAX_ALPHA
 
 logger = logging.getLogger(__name__)
+
+# AdaGrad's rate is alpha times this, so that Word2Vec's usual 0.025 is a good value and the paper's 0.05 is Stanford's.
+RATE_PER_ALPHA = 20
+MAX_ALPHA = 0.1
 
 _BAR = "{l_bar}{bar}| epoch {n:.1f}/{total} [{elapsed}<{remaining}{postfix}]"
 
@@ -26,79 +29,53 @@ class _Visit(NamedTuple):
     round: int
     following: int | None  # the round after it in the same pass
     salt: int
-    passes_done: float
+    progress: float  # from 0 to 1 over all the epochs
 
 
-class Idle:
-    """Stands in for a `Trainer` in a call that has nothing to fit, so that its callbacks still run."""
+class Optimiser:
+    """Fits parameters to a problem. Between `load` and `unload` they live in a backend; close it afterwards."""
 
-    def load(self, weights: Weights, locks: np.ndarray) -> None:
-        pass
-
-    def unload(self, before: Weights, is_last: bool = False) -> Weights:
-        return before
-
-    def run_epoch(self, epoch: int) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
-
-
-def open_trainer(problem: Problem | None, job: Job, vector_size: int) -> "Trainer | Idle":
-    """Start on a job's problem, if it has one."""
-    return Idle() if problem is None else Trainer(problem, job, vector_size)
-
-
-class Trainer:
-    """Fits weights to a problem. Between `load` and `unload` they live in a backend; close it afterwards."""
-
-    def __init__(self, problem: Problem, job: Job, vector_size: int, quiet: bool = False) -> None:
-        schedule, settings = job.schedule, job.settings
-        self._problem, self._schedule, self._settings = problem, schedule, settings.training
-        self._epochs_before, self._threads = job.epochs_before, settings.machine.threads
-        self._passes = max(problem.passes, math.ceil(schedule.epochs / problem.cells.rounds))  # a round an epoch
-        self._backend = open_backend(problem.cells, self._passes, vector_size, settings.machine)
+    def __init__(self, problem: Problem, settings: Settings, epochs_before: int, quiet: bool = False) -> None:
+        self._problem, self._settings, self._epochs_before = problem, settings, epochs_before
+        self._passes = problem.passes(settings.epochs)
+        self._backend = open_backend(problem.cells, self._passes, settings)
         self._log_level = logging.DEBUG if quiet else logging.INFO
         self._first_loss: float | None = None
         self._has_progress = False
-        if schedule.start_alpha > MAX_ALPHA:
-            logger.warning("alpha=%g would overshoot, so training uses %g", schedule.start_alpha, MAX_ALPHA)
+        if settings.alpha > MAX_ALPHA:
+            logger.warning("alpha=%g would overshoot, so training uses %g", settings.alpha, MAX_ALPHA)
         is_watched = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
-        self._bar = tqdm(desc="GloVe", total=schedule.epochs, disable=quiet or not is_watched, bar_format=_BAR)
+        self._bar = tqdm(desc="GloVe", total=settings.epochs, disable=quiet or not is_watched, bar_format=_BAR)
 
-    def load(self, weights: Weights, locks: np.ndarray) -> None:
-        """Start from `weights`. `locks` multiply each word's steps, and repeat as `wv.vectors_lockf` does."""
+    def load(self, parameters: Parameters, locks: np.ndarray) -> None:
+        """Start from `parameters`. `locks` multiply each word's steps."""
         problem, layout = self._problem, self._problem.cells.layout
-        if not (locks.size and np.isfinite(locks).all() and (locks >= 0).all()):
-            raise ValueError("wv.vectors_lockf must hold finite numbers that are not negative: 0 to freeze, 1 to train")
-        step_scales = np.resize(locks, weights.words) * problem.step_scales
-        table = layout.to_table(weights, step_scales, problem.frozen, self._threads)
-        self._backend.load(table, layout.anchor_table(weights))
-        self._is_anchored, self._has_progress = weights.anchors is not None, False
+        table = layout.to_table(parameters, locks * problem.step_scales, ~problem.is_fitted, self._settings.threads)
+        self._backend.load(table, layout.anchor_table(parameters))
+        self._is_anchored, self._has_progress = parameters.anchors is not None, False
 
-    def unload(self, before: Weights, is_last: bool = False) -> Weights:
-        """The weights as they are now: `before` itself if they have not moved since it was loaded or unloaded.
+    def unload(self, before: Parameters, is_last: bool = False) -> Parameters:
+        """The parameters as they are now: `before` itself if they have not moved since it was loaded or unloaded.
 
         After the last epoch the cells make room, but not before the table is here: the CPU needs them if a GPU fails.
         """
-        table = self._backend.table() if self._has_progress else None
+        cells, table = self._problem.cells, self._backend.table() if self._has_progress else None
         if is_last:
-            self._problem.cells.tiles.clear()
+            cells.tiles.clear()
         if table is None:
             return before
-        weights = self._problem.cells.layout.from_table(table, before, self._problem.frozen, self._threads)
+        parameters = cells.layout.from_table(table, before, ~self._problem.is_fitted, self._settings.threads)
         self._has_progress = False
-        return weights
+        return parameters
 
-    def run_epoch(self, epoch: int) -> float | None:
-        """Run one epoch of the schedule. Return its mean loss, unless it fitted only some of the words."""
+    def run_epoch(self, epoch: int) -> float:
+        """Run one epoch, and return its mean loss."""
         cells, started = self._problem.cells, time.perf_counter()
         partitions, mu = cells.layout.partitions, self._settings.mu
         visits, losses = list(self._visits(epoch)), []
         self._has_progress = True
         for done, visit in enumerate(visits, 1):
-            rate = self._schedule.rate(visit.passes_done, self._passes)
+            rate = self._rate(visit.progress)
             losses.append(self._backend.fit(visit.round, visit.following, rate, visit.salt))
             if self._is_anchored and mu and done % (cells.rounds // partitions) == 0:
                 self._backend.pull(2 * mu * rate / partitions)
@@ -107,8 +84,6 @@ class Trainer:
         visited = cells.size * (len(visits) / cells.rounds)
         loss, seconds = sum(map(float, losses)) / 2 / visited, time.perf_counter() - started
         self._check(loss, epoch)
-        if self._problem.frozen is not None:
-            return None
         self._bar.set_postfix_str(f"loss {loss:.4f}")
         logger.log(self._log_level, "EPOCH %i: loss %.5f, %.1fs, %.0f cells/s", epoch, loss, seconds, visited / seconds)
         return loss
@@ -118,9 +93,15 @@ class Trainer:
         self._bar.close()
         self._backend.close()
 
+    def _rate(self, progress: float) -> float:
+        """It moves in a straight line from `alpha` to `min_alpha`."""
+        alpha, min_alpha = self._settings.alpha, self._settings.min_alpha
+        start, end = min(alpha, MAX_ALPHA), min(alpha if min_alpha is None else min_alpha, MAX_ALPHA)
+        return RATE_PER_ALPHA * (start + (end - start) * progress)
+
     def _visits(self, epoch: int) -> Iterator[_Visit]:
         """The epoch's share of all the passes. Each pass seeds its own order, so a run can resume at any epoch."""
-        rounds, epochs = self._problem.cells.rounds, self._schedule.epochs
+        rounds, epochs = self._problem.cells.rounds, self._settings.epochs
         first, last = (rounds * self._passes * boundary // epochs for boundary in (epoch, epoch + 1))
         for number in range(first // rounds, math.ceil(last / rounds)):
             random = np.random.default_rng([self._settings.seed, self._epochs_before + number, 1])
@@ -128,7 +109,7 @@ class Trainer:
             for place, (current, following) in enumerate(zip(order, [*order[1:], None], strict=True)):
                 salt = int(random.integers(2**31))
                 if first <= number * rounds + place < last:
-                    yield _Visit(current, following, salt, number + place / rounds)
+                    yield _Visit(current, following, salt, (number + place / rounds) / self._passes)
 
     def _check(self, loss: float, epoch: int) -> None:
         if self._first_loss is None:

@@ -9,11 +9,11 @@ from ..corpus.tokens import Token
 COMMON_WORDS = 1000
 
 
-def neighbour_shape(words: int) -> tuple[int, int]:
+def bigram_shape(words: int) -> tuple[int, int]:
     """Rows and columns for a vocabulary of this size."""
     return words, 2 * min(words, COMMON_WORDS)
 
 
-def neighbour_keys(words: list[Token]) -> list[str]:
+def bigram_keys(words: list[Token]) -> list[str]:
     """The keys of the columns, where an underscore stands for the row's word."""
     return [key for word in words[:COMMON_WORDS] for key in (f"{word} _", f"_ {word}")]

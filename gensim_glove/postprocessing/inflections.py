@@ -1,7 +1,7 @@
 """Moves each vector towards those of the word's other forms, such as "walked" for "walks".
 
 Two words with one stem are linked by a *rule*, their pair of endings. No grammar is built in: a rule is trusted as far
-as the other pairs that follow it are alike. docs/recipe.md has the measurements behind the constants.
+as the other pairs that follow it are alike. The constants were chosen on the scorecard, in English and German.
 """
 
 from typing import NamedTuple
@@ -11,19 +11,21 @@ import numpy as np
 from .._runtime.compiling import compiled
 from .._runtime.rows import for_blocks, is_significant, mean_row, row_dot
 from .._runtime.simd import add_multiple, prefetch_row, row_address
+from .agreement import FOR_LINKS, FOR_MOVES, accepted, agreement, suited
 from .letters import MIXER, Letters
 
 _SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6
 _REACH = 24  # a word's forms are sought among so many that follow it in the alphabet
 _FEWEST_PAIRS = 4  # that make a rule
-_DOUBT = 20  # unrelated pairs that every rule starts with
+_PRIOR_PAIRS = 20  # unrelated pairs that every rule starts with
 _LEAST_FULL_TRUST = 0.25  # the mean cosine of a fully trusted rule, unless the best rules have more
-_OWN_SAY = 0.5  # of a pair's own cosine, beside its rule's
-_HALF_TRUSTED = 10  # a word this frequent has half a vote
-_OWN_VOTES = 0.5
+_OWN_WEIGHT = 0.5  # of a pair's own cosine, beside its rule's
+_PRIOR_COUNT = 10  # a word this frequent has half a vote
+_OWN_VOTES = 0.5  # for staying where it is
 _POOLING = 0.7  # a word's guess is divided by its votes to this power; 1 would give the mean
 _COMMON = 50  # a word much more frequent than this knows its own meaning
-_TASK_LINKS = 2**13
+_STEP_SIZE = 1.2
+_TASK_LINKS = 2**13  # for a thread at a time
 
 
 class Links(NamedTuple):
@@ -57,7 +59,7 @@ def find_links(letters: Letters, words: int) -> Links:
     return Links(linked, rules, np.append(0, sizes.cumsum()), by_word, np.searchsorted(owners, np.arange(words + 1)))
 
 
-def moves_to_relatives(vectors: np.ndarray, links: Links, counts: np.ndarray, threads: int) -> np.ndarray | None:
+def moves_to_inflections(vectors: np.ndarray, links: Links, counts: np.ndarray, threads: int) -> np.ndarray | None:
     """What to add to the unit `vectors`; None if words with one stem are no more alike than others."""
     if not len(links.rules):
         return None
@@ -70,23 +72,28 @@ def moves_to_relatives(vectors: np.ndarray, links: Links, counts: np.ndarray, th
     for_blocks(compare, len(offsets), threads, size=len(offsets) * _TASK_LINKS // len(links.rules) + 1)
     best, trust = max(np.quantile(likeness.usual, 0.99), _LEAST_FULL_TRUST), np.empty(len(links.rules))
 
+    bounds = suited(FOR_LINKS, vectors)
+
     def weigh(block: slice) -> np.ndarray:
         own, usual = likeness.own[block], likeness.usual[block]
         in_rule = np.minimum(usual / best, 1)
-        trust[block] = in_rule * np.clip(1 + _OWN_SAY * (own - usual) / best, 0, 2)  # "treasury" is not "treasure"
+        rarer = np.minimum(*counts[links.words.reshape(-1, 2)[block].T])
+        in_pair = np.clip(1 + _OWN_WEIGHT * (own - usual) / best, 0, 2)  # "treasury" is not "treasure"
+        trust[block] = in_rule * in_pair * agreement(own, rarer, bounds)
         return np.asarray(in_rule * own)
 
     if not is_significant(np.concatenate(for_blocks(weigh, len(trust), threads, 2**16))):
         return None
-    moves, votes = np.zeros(vectors.shape, np.float32), counts / (counts + _HALF_TRUSTED)
+    moves, votes = np.zeros(vectors.shape, np.float32), counts / (counts + _PRIOR_COUNT)
 
     def gather(block: slice) -> None:
         all_votes = np.full(len(moves[block]), _OWN_VOTES)
         _gather(links, block.start, trust, votes, vectors, mean, offsets, moves[block], all_votes)
-        sizes = (_COMMON / (_COMMON + counts[block])) ** 0.25 / all_votes**_POOLING
+        sizes = _STEP_SIZE * (_COMMON / (_COMMON + counts[block])) ** 0.25 / all_votes**_POOLING
         moves[block] *= sizes.astype(np.float32)[:, None]
 
     for_blocks(gather, len(vectors), threads)
+    moves *= accepted(vectors, moves, counts, FOR_MOVES, threads)[:, None]
     return moves
 
 
@@ -139,9 +146,9 @@ def _compare(
             cosines[link] = row_dot(a, b) / np.sqrt(row_dot(a, a) * row_dot(b, b) + 1e-12)
             total += cosines[link]
         for i in range(len(mean)):
-            offset[i] /= np.float32(end - begin + _DOUBT)
+            offset[i] /= np.float32(end - begin + _PRIOR_PAIRS)
         for link in range(begin, end):
-            likeness.usual[link] = max((total - cosines[link]) / (end - begin - 1 + _DOUBT), 0)
+            likeness.usual[link] = max((total - cosines[link]) / (end - begin - 1 + _PRIOR_PAIRS), 0)
 
 
 @compiled
@@ -156,7 +163,7 @@ def _gather(
     guesses: np.ndarray,
     all_votes: np.ndarray,
 ) -> None:
-    """For some words: each relative votes that the word is itself, but for the rule's offset."""
+    """For some words: each inflection votes that the word is itself, but for the rule's offset."""
     words, rules, _, by_word, word_starts = links
     size = len(mean)
     for n in range(len(guesses)):

@@ -1,0 +1,125 @@
+"""Stage 6: fitted parameters -> the projection through which `wv` shows them.
+
+The fit knows only which words come near each other. `flattening` evens out its directions, `spelling` and `inflections`
+add what words that are spelt alike suggest, and `word_order` what the words directly before and after do. Each measures
+how much the data support it, and where they do not, changes no bit.
+"""
+
+import operator
+from collections.abc import Callable
+from copy import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.allocation import release_memory
+from .._runtime.blas import one_blas_thread
+from .._runtime.rows import by_rows, gram, lengths, unit_rows
+from .._runtime.threads import map_in_order
+from ..cooccurrence import Counts
+from ..corpus.tokens import Token
+from ..parameters import Parameters
+from ..projection import Projection, projected
+from ..settings import Settings
+from . import flattening, inflections, spelling, word_order
+from .letters import letters_of
+
+
+class Evidence(NamedTuple):
+    """What the counts behind a fit say."""
+
+    frequencies: np.ndarray  # of the words; for a supplied matrix, of words that would give such counts in a text
+    is_covered: np.ndarray  # whether the counts have a word, and not much less of it than an earlier fit had
+    cells: float
+    is_exact: bool  # whether they have far less noise than those of text
+    copies: int  # how many times over they hold their text
+
+
+def bytes_needed(words: int, vector_size: int, settings: Settings) -> int:
+    """Memory for post-processing."""
+    return 4 * words * vector_size * 4 if settings.spelling or settings.word_order else 0
+
+
+@one_blas_thread()
+def postprocess(
+    parameters: Parameters,
+    has_say: np.ndarray,
+    keys: list[Token],
+    bigrams: Counts | None,
+    evidence: Evidence,
+    settings: Settings,
+    threads: int,
+) -> Projection | None:
+    """None if the parameters are best shown as they are. Only the marked words are looked at, and moved."""
+    release_memory(int(8 * evidence.cells))  # of the cells
+    rows = slice(None) if has_say.all() else np.flatnonzero(has_say)
+    vectors, power = parameters.sums(rows), settings.flattening
+    if power is None:
+        power = (
+            0.0 if evidence.is_exact else flattening.usual_power(len(vectors), parameters.vector_size, evidence.cells)
+        )
+    linear = flattening.flattening(vectors, power, threads) if power else None
+    if not (settings.spelling or settings.word_order):
+        return linear
+
+    del vectors
+    plain = projected(parameters, linear, threads)
+    moved = _moved(plain[rows], np.array(keys, object)[rows].tolist(), rows, bigrams, evidence, settings, threads)
+    if moved is None:
+        return linear
+    extra = np.zeros(plain.shape, np.float32)
+    moved *= lengths(plain)[rows, None]
+    extra[rows] = np.subtract(moved, plain[rows], out=moved)
+    return replace(linear or Projection.linear(np.eye(parameters.vector_size)), extra=extra)
+
+
+@one_blas_thread()
+def aligned(new: Projection, parameters: Parameters, before: np.ndarray, rows: np.ndarray, threads: int) -> Projection:
+    """`new`, rotated so that it changes the marked rows least. Word order may have gone into other directions."""
+    left, _, right = np.linalg.svd(gram(projected(parameters, new, threads), before, rows, threads))
+    rotation = (left @ right).astype(np.float32)
+    return Projection(new.matrix @ rotation, new.offset @ rotation, new.extra @ rotation)
+
+
+def _moved(
+    plain: np.ndarray,
+    keys: list[Token],
+    rows: np.ndarray | slice,
+    bigrams: Counts | None,
+    evidence: Evidence,
+    settings: Settings,
+    threads: int,
+) -> np.ndarray | None:
+    """The unit vectors of some rows, after spelling and word order; None if neither says anything."""
+    frequencies, letters = evidence.frequencies[rows], letters_of(keys if settings.spelling else [])
+    searches: list[Callable[[], Any]] = [
+        lambda: (
+            word_order.find_syntax(bigrams, evidence.frequencies, evidence.copies, plain.shape[1], threads)
+            if settings.word_order and bigrams
+            else None
+        ),
+        lambda: inflections.find_links(letters, len(keys)),
+        lambda: spelling.find_sharing(letters, frequencies, spelling.FOR_MEANING, threads),
+    ]
+    syntax, links, ngrams = map_in_order(operator.call, searches, threads)
+
+    unit = by_rows(unit_rows, plain, threads=threads)
+    by_ngrams = spelling.moves_by_ngrams(unit, ngrams, frequencies, threads)
+    by_inflections = inflections.moves_to_inflections(unit, links, frequencies, threads)
+    if by_ngrams is None and by_inflections is None and not syntax:
+        return None
+    vectors = _plus(unit, [by_ngrams, by_inflections], settings.spelling, threads)
+    if not syntax:
+        return vectors
+
+    del unit, by_ngrams, by_inflections
+    endings, syntactic = spelling.find_sharing(letters, frequencies, spelling.FOR_SYNTAX, threads), syntax.vectors[rows]
+    by_endings = spelling.moves_by_ngrams(syntactic, endings, frequencies, threads)
+    syntactic = _plus(syntactic, [by_endings], settings.spelling, threads)
+    return word_order.with_syntax(vectors, syntactic, frequencies, settings.word_order * syntax.share, threads)
+
+
+def _plus(vectors: np.ndarray, moves: list[np.ndarray | None], strength: float, threads: int) -> np.ndarray:
+    """Unit vectors after those of the moves that there are."""
+    found = [move for move in moves if move is not None]
+    return by_rows(lambda own, *moves: unit_rows(own + strength * sum(moves)), vectors, *found, threads=threads)

@@ -1,0 +1,45 @@
+"""Spelling yields to use: what it suggests for a word counts only as far as the word's own vector agrees.
+
+Otherwise a word with a wholly new meaning would stay near its former plural, and a name would take on the colour of any
+word that it resembles. The bounds are the lowest at which benchmarks/planted_spelling.py passes with room to spare, on
+English and German of 0.3 to 17 million tokens.
+"""
+
+import numpy as np
+
+from .._runtime.rows import by_rows, cosines, mean_row
+
+#: The cosines at which agreement starts and is complete, for a frequent word in a large corpus.
+type Bounds = tuple[float, float]
+
+FOR_MOVES: Bounds = 0.25, 0.4  # for all that spelling suggests about a word's meaning
+FOR_LINKS: Bounds = 0.09, 0.3  # for one inflection by itself
+FOR_ENDINGS: Bounds = 0.0, 0.2  # for syntactic vectors
+
+_UNSEEN: Bounds = -0.2, 0.0  # a word seen a few times cannot contradict much
+_PRIOR_COUNT = 10  # at which the bounds are half way between
+_USUAL_SPREAD, _MOST_RAISE = 0.11, 1.5  # of the cosines of unrelated words, in a large corpus at 100 dimensions
+
+
+def suited(bounds: Bounds, vectors: np.ndarray) -> Bounds:
+    """Higher bounds where unrelated words are more often alike by chance, as in a small corpus."""
+    some = vectors[:: len(vectors) // 2000 + 1]
+    some = some - some.mean(axis=0)
+    factor = float(np.clip(cosines(some, np.roll(some, len(some) // 2, axis=0)).std() / _USUAL_SPREAD, 1, _MOST_RAISE))
+    return factor * bounds[0], factor * bounds[1]
+
+
+def agreement(likeness: np.ndarray, frequencies: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """From 0 to 1, for these cosines between suggestions and the vectors of words that occur so often."""
+    known = frequencies / (frequencies + _PRIOR_COUNT)
+    low, high = (known * bound + (1 - known) * unseen for bound, unseen in zip(bounds, _UNSEEN, strict=True))
+    return np.asarray(np.clip((likeness - low) / (high - low), 0, 1), np.float32)
+
+
+def accepted(
+    vectors: np.ndarray, moves: np.ndarray, frequencies: np.ndarray, bounds: Bounds, threads: int
+) -> np.ndarray:
+    """How much of its move each word accepts."""
+    mean = mean_row(vectors, threads)
+    likeness = by_rows(lambda own, move: cosines(own - mean, move), vectors, moves, threads=threads)
+    return agreement(likeness, frequencies, suited(bounds, vectors))
