@@ -59,6 +59,7 @@ nav:
   - Reference:
       - reference/index.md
       - reference/model.md
+      - reference/corpora.md
       - reference/settings.md
       - reference/counts.md
       - reference/evaluation.md

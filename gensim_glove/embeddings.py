@@ -62,7 +62,10 @@ class Embeddings:
             return self.parameters
         if len(self.wv):
             raise ValueError("wv was replaced by vectors that this model did not make; pass them as pretrained=")
-        raise NoWordsError("you must first build vocabulary before training the model: call build_vocab")
+        raise NoWordsError(
+            "you must first build vocabulary before training the model: call build_vocab, and without update=True, "
+            "which needs an earlier vocabulary"
+        )
 
     def add_words(self, words: Vocabulary, settings: Settings) -> None:
         """Take a vocabulary that has grown at its end. New words start from any pretrained vectors, or at random."""

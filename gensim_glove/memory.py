@@ -27,6 +27,7 @@ def reserve(resources: Resources, words: int, like: Embeddings, settings: Settin
     """Make `resources` follow the settings and leave room for so many words, or raise MemoryError."""
     needed = sum(estimate(words, like, settings).values())
     resources.configure(settings.threads, settings.memory_bytes, settings.scratch_dir, reserved=needed)
+    like.threads = resources.threads
     if needed > resources.limit:
         raise MemoryError(
             f"the weights of {words:,} words at {like.parameters.vector_size} dimensions need {needed / 1e6:,.1f} MB, "

@@ -294,30 +294,9 @@ _DETAILS = {
     """,
     "encoding": "A wrong byte is an error that names the file and the line.",
     "column": """
-        Each cell is a document: a text, in which a line break is only a space, or a list of strings or integers.
-        Missing and empty cells are skipped, and the log counts them. Set `model.column = None` before training further
-        on plain text or token lists.
-
-        A file that is known as a table is refused without `column`. If only its name misleads, end that with `.txt`.
-
-        - Parquet is known by `.parquet` or by its first bytes. It cannot come from standard input.
-        - JSON Lines is known by `.jsonl`, `.ndjson`, `.json` or an object on the first line. An absent key, `null` and
-          `NaN` are missing. A file that is one JSON array is refused.
-        - CSV and TSV are known by `.csv` and `.tsv`; given a `column`, any other file is read as one too. The header is
-          the first of the first ten rows that names the column, with commas, tabs, semicolons or `|` between cells.
-          For a file without one, give the column's position, from 0.
-        - In a folder of tables, names that start with `_`, such as `_SUCCESS`, are skipped.
-
-        In CSV and TSV:
-
-        - Only an empty cell is missing. `NA` and `null` are words.
-        - A quote inside a quoted cell is doubled, or has a backslash before it. TSV may also have no quoting at all.
-        - Rows may end in empty cells that the header lacks, or all start with a row's name, as R writes them. Any
-          other row with too many or too few cells is an error that names its line.
-        - So is, in CSV, a quote that does not close its cell, or that takes in three lines or more where each line
-          of the file could be a row.
-        - Lists, tuples and sets as Python or JSON writes them are read as such, slowly. Those of NumPy and R are
-          refused.
+        Give its name or, for a file without a header, its position from 0. Each cell is a document: a text, or a list
+        of tokens. Files may be CSV, TSV, JSON Lines or Parquet, as pandas, R, Spark and spreadsheets write them. Set
+        `model.column = None` before training further on plain text or token lists.
     """,
     "lowercase": "This is `str.lower`, before any splitting. It lowers token lists too.",
     "tokenize": """

@@ -58,32 +58,10 @@ class Word2VecLeftovers:
         return int(self.wv.vector_size)
 
     def prepare_weights(self, update: bool = False) -> None:
-        """Do nothing: `prepare_vocab` has given the words their weights.
-
-        Parameters
-        ----------
-        update : bool
-            Accepted for Word2Vec's sake.
-
-        Examples
-        --------
-        >>> from gensim_glove import Glove
-        >>> Glove().prepare_weights()
-        """
+        """Do nothing: `prepare_vocab` has given the words their weights."""
 
     def init_sims(self, replace: bool = False) -> None:
-        """Compute the lengths of the vectors. Gensim has deprecated this, but many scripts still call it.
-
-        Parameters
-        ----------
-        replace : bool
-            Scale each vector to length 1, too.
-
-        Examples
-        --------
-        >>> from gensim_glove import Glove
-        >>> Glove([["tea", "with", "milk"]], min_count=1).init_sims()
-        """
+        """Compute the lengths of the vectors, and with `replace` make them 1. Many scripts still call this."""
         self.wv.fill_norms()
         if replace:
             self.wv.unit_normalize_all()

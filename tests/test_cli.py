@@ -29,7 +29,7 @@ def test_help_imports_nothing_heavy():
 
 def test_the_default_job(capsys):
     assert main(["train"]) == 0
-    assert "arafat" in capsys.readouterr().out
+    assert "palestinian: palestinians" in capsys.readouterr().out
 
 
 def test_standard_input_and_streams(lee_file, lee_model):

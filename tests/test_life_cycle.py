@@ -158,7 +158,7 @@ def test_words_added_without_text_ask_for_it():
 def test_every_setting_is_a_documented_keyword_and_attribute():
     parameters, model = inspect.signature(Glove).parameters, Glove()
     for name in parameters:
-        assert re.search(rf"^(\*\*)?{name}\b", Glove.__doc__, re.M), name
+        assert re.search(rf"^(\*\*|\w+, )?{name}\b", Glove.__doc__, re.M), name
     for name, setting in SETTINGS.items():
         assert parameters[name].default in (setting.default, None)
         assert getattr(model, name) == (available_cores() if name == "workers" else setting.default)

@@ -150,7 +150,8 @@ def test_text_that_waits_is_copied_but_never_saved(model):
     loaded.train(secret)
     for each in model, *twins:
         each.train()
-        assert_same_vectors(each, loaded)
+        assert_same_vectors(each, model)
+        assert_same_counts(each, loaded)
     model.save("m")
     assert b"confidential" not in Path("m").read_bytes()
 

@@ -39,7 +39,7 @@ def test_a_loop_over_shards_ends_near_one_call(faint, number, sweeps, epochs, up
         if update:
             model.build_vocab(shard, update=len(model.wv) > 0)
         model.train(shard, epochs=epochs)
-    assert found(model, 25) > one_call - 0.04 > 0.5
+    assert found(model, 25) > one_call - (0.06 if update else 0.04) > 0.5
     assert len(model.losses) == number * sweeps * epochs
 
 

@@ -80,9 +80,7 @@ def count_cooccurrence(
     machine = settings
     resources = Resources().configure(machine.threads, machine.memory_bytes, machine.scratch_dir)
 
-    text = read_text(
-        sentences, corpus_file, settings, resources, dictionary=dictionary, trim_rule=trim_rule, client=client
-    )
+    text = read_text(sentences, corpus_file, settings, resources, dictionary, trim_rule, client)
     counts = candidates(text.tally, settings.min_count, trim_rule)
     selection = select_words(counts, settings, dictionary, trim_rule)
     check_selection(selection, counts)

@@ -34,10 +34,9 @@ def read_text(
     corpus_file: CorpusFile | None,
     settings: Settings,
     resources: Resources,
-    *,
-    dictionary: WordsById | None = None,
-    trim_rule: TrimRule | None = None,
-    client: "Client | None" = None,
+    dictionary: WordsById | None,
+    trim_rule: TrimRule | None,
+    client: "Client | None",
 ) -> AnyText:
     """Read a corpus once, here or on the cluster of `client`."""
     text: AnyText

@@ -28,9 +28,15 @@ class Update(NamedTuple):
     """Texts, and the counts that they are to join."""
 
     base: Counts | None
-    texts: Sequence[AnyText]
+    corpus: AnyText | None
+    pending: Sequence[AnyText]
     words: Vocabulary
     keeps_oov: bool  # whether more words may join the vocabulary
+
+    @property
+    def texts(self) -> Sequence[AnyText]:
+        """The corpus or, without one, the pending texts."""
+        return [self.corpus] if self.corpus else self.pending
 
     def apply(self, settings: Settings, resources: Resources, counter: Counter) -> tuple[Counts, bool]:
         """The counts afterwards, and whether the texts have any pair of known words."""
@@ -47,10 +53,6 @@ class Update(NamedTuple):
         # From the smallest, since each sum takes as long as its larger part.
         parts = [counts for counts in (joined, added, base) if counts]
         return functools.reduce(lambda later, counts: counts.plus(later, resources), parts), has_pairs
-
-    def frequencies(self) -> np.ndarray:
-        """How often the texts have each row's word."""
-        return np.sum([self.words.frequencies_in(text.tally.counts()) for text in self.texts], axis=0)
 
     def _base_to_keep(self, settings: Settings) -> Counts | None:
         """None if the texts are all that it holds, and would now be counted otherwise."""

@@ -38,6 +38,8 @@ def read_labels(
         table, header = as_table(rows, max(width, len(rows[0].cells)), expected), []
         if _starts_with_header(table, [label_column, text_column]):
             header, rows = table.pop(0), rows[1:]
+        elif len(rows[0].cells) > width:
+            raise rows[0].is_not(expected)
         columns = columns_of(header, table)
         if header and len(columns) > 2 and _INDEX_NAME.fullmatch(columns[0].name):
             del columns[0]

@@ -12,7 +12,7 @@ from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
 
 from ..corpus import Text
-from ..counting import Pending
+from ..counting import History
 from ..embeddings import Embeddings
 from ..integer_keys import guarding_integers
 from ..parameters import Anchors, Parameters
@@ -26,12 +26,12 @@ type Fields = dict[str, Any]
 
 # Attributes that are saved as they are.
 _PLAIN = """
-    counts dictionary raw_vocab effective_min_count corpus_count corpus_total_words train_count total_train_time losses
-    running_training_loss compute_loss timings comment lifecycle_events _vocabulary_grows _stale_share
+    dictionary raw_vocab effective_min_count corpus_count corpus_total_words train_count total_train_time losses
+    running_training_loss compute_loss timings comment lifecycle_events
 """.split()  # noqa: SIM905
 
 # Those that are taken apart, and those that belong to one process.
-_OTHERS = ("_embeddings", "_tally", "_pending", "_scanned", "load", "_resources", "_client", "_runs")
+_OTHERS = ("_embeddings", "_history", "_scanned", "load", "_resources", "_client", "_runs")
 
 
 def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_text: bool = False) -> Fields:
@@ -39,28 +39,31 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
 
     Text that was read and is not yet counted is kept only `with_text`, which is for copies between processes.
     """
-    embeddings, pending, scanned = attributes["_embeddings"], attributes["_pending"], attributes["_scanned"]
+    embeddings, history, scanned = attributes["_embeddings"], attributes["_history"], attributes["_scanned"]
     anchors, known = embeddings.parameters.anchors, {*SETTINGS, *_PLAIN, *_OTHERS}
-    fields: Fields = {name.lstrip("_"): attributes[name] for name in _PLAIN}
+    fields: Fields = {name: attributes[name] for name in _PLAIN}
     fields |= {
         "wv": _without_caches(embeddings.wv),
         "parameters": vars(embeddings.parameters) | {"anchors": anchors and anchors._asdict()},
         "projection": embeddings.projection and vars(embeddings.projection),
         "is_users": embeddings.is_users,
         "pretrained": _words_only(embeddings.pretrained),
-        "tally": vars(attributes["_tally"]),
-        "missing": pending.as_saved().missing,
+        "counts": history.counts,
+        "tally": vars(history.tally),
+        "missing": history.missing + tuple(text.signature.ordered for text in history.pending),
+        "vocabulary_grows": history.vocabulary_grows,
+        "stale_share": history.stale_share,
         "in_transit": None,
         "settings": {name: attributes[name] for name in SETTINGS if name not in FOLDER_SETTINGS},
         "other_attributes": {name: value for name, value in attributes.items() if name not in known},
     }
     if callable(function := attributes["tokenize"]):
         fields["settings"]["tokenize"] = SavedTokenizer(function, may_be_named=with_text)
-    if with_text and all(isinstance(text, Text | None) for text in [*pending.texts, scanned]):
-        plain = {id(text): text.plain() for text in [*pending.texts, scanned] if text}
-        texts, own = [plain[id(text)] for text in pending.texts], plain.get(id(scanned))
+    if with_text and all(isinstance(text, Text | None) for text in [*history.pending, scanned]):
+        plain = {id(text): text.plain() for text in [*history.pending, scanned] if text}
+        texts, own = [plain[id(text)] for text in history.pending], plain.get(id(scanned))
         fields["in_transit"] = {"texts": texts, "scanned": own, "scratch_dir": attributes["scratch_dir"]}
-        fields["missing"] = pending.missing
+        fields["missing"] = history.missing
 
     for name in {*ignore, *(("counts", "tally") if {"cooccurrence", "counts"} & {*ignore} else ())}:
         for place in fields, fields["other_attributes"]:
@@ -71,7 +74,7 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
 
 def from_fields(fields: Fields) -> dict[str, Any]:
     """The attributes of a model with these fields."""
-    attributes = dict(fields["other_attributes"]) | {name: fields[name.lstrip("_")] for name in _PLAIN}
+    attributes = dict(fields["other_attributes"]) | {name: fields[name] for name in _PLAIN}
     attributes |= {name: None if name in FOLDER_SETTINGS else fields["settings"][name] for name in SETTINGS}
     attributes["tokenize"] = restored(attributes["tokenize"])
 
@@ -80,12 +83,14 @@ def from_fields(fields: Fields) -> dict[str, Any]:
     if isinstance(wv := guarding_integers(fields["wv"]), FastTextKeyedVectors):
         wv.recalc_char_ngram_buckets()
     attributes["_embeddings"] = Embeddings(wv, parameters, fields["pretrained"], projection, fields["is_users"])
-    attributes["_tally"] = RunningTally(**fields["tally"] or {})
 
     transit = fields["in_transit"] or {"texts": [], "scanned": None, "scratch_dir": None}
     held = [*transit["texts"], transit["scanned"]]
     texts = {id(plain): Text.of_plain(plain, attributes["ordered"]) for plain in held if plain}
-    attributes["_pending"] = Pending(tuple(texts[id(plain)] for plain in transit["texts"]), fields["missing"])
+    tally, pending = RunningTally(**fields["tally"] or {}), tuple(texts[id(plain)] for plain in transit["texts"])
+    attributes["_history"] = History(
+        fields["counts"], tally, pending, fields["missing"], fields["vocabulary_grows"], fields["stale_share"]
+    )
     return attributes | {"_scanned": texts.get(id(transit["scanned"])), "scratch_dir": transit["scratch_dir"]}
 
 

@@ -72,9 +72,15 @@ class Checkpoint:
         return int(recorded.get("format", 1)) if recorded else FORMAT_VERSION
 
     @property
-    def settings_then(self) -> dict[str, Any]:
+    def is_old(self) -> bool:
+        """Whether an earlier release began the call."""
+        return self.format < FORMAT_VERSION
+
+    def as_begun(self, settings: Settings, accumulate: bool | None) -> Settings:
         """A call that 0.1.0 began ends as it would have there, with nothing newer switched on."""
-        return {name: value for name, value in ADDED_SINCE_FORMAT_1.items() if self.format == 1 and name not in READING}
+        then = {name: value for name, value in ADDED_SINCE_FORMAT_1.items() if name not in READING}
+        then["accumulate"] = bool(accumulate)
+        return replace(settings, **then) if self.format == 1 else settings
 
     def locked(self) -> contextlib.AbstractContextManager[object]:
         """Hold the folder for one run."""
@@ -142,7 +148,7 @@ class Checkpoint:
         recorded, place = self._recorded(), f"the checkpoint in {self.folder.parent}"
         if self.format > FORMAT_VERSION:
             raise ValueError(f"{place} has format {self.format}; upgrade gensim_glove to use it")
-        if self.format < FORMAT_VERSION:
+        if self.is_old:
             recorded = _in_todays_terms(recorded, identity, update, self.folder / "counts.npz")
         if different := [name for name, value in identity.items() if recorded.get(name) != value]:
             raise ValueError(

@@ -17,6 +17,7 @@ from .._runtime.allocation import release_memory
 from .._runtime.blas import one_blas_thread
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts
+from ..counting import Batch
 from ..parameters import Parameters
 from ..postprocessing import Evidence
 from ..settings import Settings
@@ -40,13 +41,6 @@ _LEAST_PASSES = 3  # over new counts, however few epochs were asked for
 _SAMPLE_PASSES = 0.5  # in an epoch of a sample
 _LEAST_SAMPLE = 50_000  # cells; so few cost nothing, so a small batch's words get their whole rows
 _LEAST_CHANCE = 0.05  # of the greatest; a row with less would hardly move, and would leave most of its lanes empty
-
-
-class Batch(NamedTuple):
-    """The text of a call that adds to earlier counts."""
-
-    frequencies: np.ndarray  # of each row's word; none if it has no pair of them
-    stale_share: float  # of all the text, that has come since the whole was last fitted
 
 
 class Problem(NamedTuple):
@@ -86,8 +80,8 @@ def pose_problem(
     survey = survey_counts(counts, resources)
     logger.info("the matrix has %i words and %i nonzero cells", len(counts.words), survey.nonzero)
     is_whole, repeats, chances = True, 1.0, np.sign(survey.row_sums)
-    if batch and batch.stale_share >= _MOST_STALE and batch.frequencies.any():
-        repeats = min(max(_PASSES_PER_SHARE * batch.stale_share, _CHEAP_CELLS / survey.nonzero), 1)
+    if batch and (batch.stale_share >= _MOST_STALE or batch.completes_vocabulary) and batch.frequencies.any():
+        repeats = min(max(_PASSES_PER_SHARE * max(batch.stale_share, _MOST_STALE), _CHEAP_CELLS / survey.nonzero), 1)
         has_grown = (survey.row_sums > parameters.fitted_sums).any()
         repeats = max(repeats, has_grown * _LEAST_PASSES / settings.epochs)
     elif batch:

@@ -6,11 +6,11 @@ from copy import replace
 from dataclasses import dataclass
 
 from ..corpus.signature import Signature
+from ..counting import Batch
 from ..embeddings import Embeddings
 from ..parameters import Parameters
 from ..settings import MACHINE, Settings
 from .checkpoint import Checkpoint
-from .problem import Batch
 
 
 @dataclass

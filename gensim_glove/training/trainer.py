@@ -44,12 +44,13 @@ class Trainer:
         """Whether all epochs have run."""
         return len(self.losses) == self._settings.epochs
 
-    def resume(self) -> None:
-        """Go to the last epoch that the checkpoint has, if any."""
+    def resume(self) -> list[float]:
+        """Go to the last epoch that the checkpoint has, if any, and return the losses up to there."""
         self.losses, self._loaded = self._checkpoint.restore(self._embeddings), None
         if self.is_done:
             self._publish()
             self._embeddings.fit_ngrams(self._problem.evidence.frequencies)  # too large to be worth saving
+        return list(self.losses)
 
     def run_epoch(self) -> float:
         """Run the next epoch, and return its loss."""
