@@ -13,7 +13,8 @@ from .._runtime.spilling import SpillStore
 _JUMP = 2**16 - 1  # stands for a step that is negative or too long
 _RARE = 251  # stands for a value that is not in the palette; as a prime, it also spreads the others over it
 _SAMPLE = 2**13  # cells that choose the palette
-_WORTH_THE_TIME = 2**19  # cells
+_WORTH_THE_TIME = 2**17  # cells
+_WORTH_REDOING = 2**19  # for a sum, which the next batch may replace at once
 
 _TYPES = np.float32, np.uint8, np.float32, np.uint16, np.int32
 
@@ -63,9 +64,9 @@ class _Expanding:
         return csr_matrix(self.stored().expanded(), self.shape)
 
 
-def keep_stripe(stripe: csr_matrix, store: SpillStore) -> Callable[[], csr_matrix]:
+def keep_stripe(stripe: csr_matrix, store: SpillStore, is_sum: bool = False) -> Callable[[], csr_matrix]:
     """Put a stripe of counts in a store, and return what gives it back."""
-    if stripe.nnz < _WORTH_THE_TIME:
+    if stripe.nnz < (_WORTH_REDOING if is_sum else _WORTH_THE_TIME):
         return store.put(stripe)
     return _Expanding(store.put(Compact.of(stripe)), stripe.shape)
 

@@ -5,17 +5,15 @@ add what words that are spelt alike suggest, and `word_order` what the words dir
 how much the data support it, and where they do not, changes no bit.
 """
 
-import operator
-from collections.abc import Callable
 from copy import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime.allocation import release_memory
 from .._runtime.blas import one_blas_thread
 from .._runtime.rows import by_rows, gram, lengths, unit_rows
-from .._runtime.threads import map_in_order
+from .._runtime.threads import in_background
 from ..cooccurrence import Counts
 from ..corpus.tokens import Token
 from ..parameters import Parameters
@@ -92,31 +90,29 @@ def _moved(
 ) -> np.ndarray | None:
     """The unit vectors of some rows, after spelling and word order; None if neither says anything."""
     frequencies, letters = evidence.frequencies[rows], letters_of(keys if settings.spelling else [])
-    searches: list[Callable[[], Any]] = [
-        lambda: (
-            word_order.find_syntax(bigrams, evidence.frequencies, evidence.copies, plain.shape[1], threads)
-            if settings.word_order and bigrams
-            else None
-        ),
-        lambda: inflections.find_links(letters, len(keys)),
-        lambda: spelling.find_sharing(letters, frequencies, spelling.FOR_MEANING, threads),
-    ]
-    syntax, links, ngrams = map_in_order(operator.call, searches, threads)
 
-    unit = by_rows(unit_rows, plain, threads=threads)
-    by_ngrams = spelling.moves_by_ngrams(unit, ngrams, frequencies, threads)
-    by_inflections = inflections.moves_to_inflections(unit, links, frequencies, threads)
-    if by_ngrams is None and by_inflections is None and not syntax:
+    def find_syntax() -> word_order.Syntax | None:
+        if not (settings.word_order and bigrams):
+            return None
+        if syntax := word_order.find_syntax(bigrams, evidence.frequencies, evidence.copies, plain.shape[1], threads):
+            endings = spelling.find_sharing(letters, frequencies, spelling.FOR_SYNTAX, threads)
+            moves = [spelling.moves_by_ngrams(syntax.vectors[rows], endings, frequencies, threads)]
+            return syntax._replace(vectors=_plus(syntax.vectors[rows], moves, settings.spelling, threads))
         return None
-    vectors = _plus(unit, [by_ngrams, by_inflections], settings.spelling, threads)
-    if not syntax:
-        return vectors
 
-    del unit, by_ngrams, by_inflections
-    endings, syntactic = spelling.find_sharing(letters, frequencies, spelling.FOR_SYNTAX, threads), syntax.vectors[rows]
-    by_endings = spelling.moves_by_ngrams(syntactic, endings, frequencies, threads)
-    syntactic = _plus(syntactic, [by_endings], settings.spelling, threads)
-    return word_order.with_syntax(vectors, syntactic, frequencies, settings.word_order * syntax.share, threads)
+    with in_background(find_syntax, threads) as found_syntax:
+        unit, links = by_rows(unit_rows, plain, threads=threads), inflections.find_links(letters, len(keys))
+        ngrams = spelling.find_sharing(letters, frequencies, spelling.FOR_MEANING, threads)
+        moves = [
+            spelling.moves_by_ngrams(unit, ngrams, frequencies, threads),
+            inflections.moves_to_inflections(unit, links, frequencies, threads),
+        ]
+        is_spelt, vectors = any(move is not None for move in moves), _plus(unit, moves, settings.spelling, threads)
+        del unit, moves
+        if syntax := found_syntax():
+            strength = settings.word_order * syntax.share
+            return word_order.with_syntax(vectors, syntax.vectors, frequencies, strength, threads)
+    return vectors if is_spelt else None
 
 
 def _plus(vectors: np.ndarray, moves: list[np.ndarray | None], strength: float, threads: int) -> np.ndarray:

@@ -12,9 +12,10 @@ from .._runtime.rows import by_rows, cosines, mean_row
 #: The cosines at which agreement starts and is complete, for a frequent word in a large corpus.
 type Bounds = tuple[float, float]
 
-FOR_MOVES: Bounds = 0.25, 0.4  # for all that spelling suggests about a word's meaning
-FOR_LINKS: Bounds = 0.09, 0.3  # for one inflection by itself
-FOR_ENDINGS: Bounds = 0.0, 0.2  # for syntactic vectors
+FOR_NGRAMS: Bounds = 0.2, 0.4
+FOR_INFLECTIONS: Bounds = 0.3, 0.5  # for all of a word's together
+FOR_LINKS: Bounds = 0.05, 0.25  # for one inflection by itself
+FOR_ENDINGS: Bounds = -0.05, 0.1  # for syntactic vectors
 
 _UNSEEN: Bounds = -0.2, 0.0  # a word seen a few times cannot contradict much
 _PRIOR_COUNT = 10  # at which the bounds are half way between

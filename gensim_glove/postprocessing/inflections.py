@@ -11,7 +11,7 @@ import numpy as np
 from .._runtime.compiling import compiled
 from .._runtime.rows import for_blocks, is_significant, mean_row, row_dot
 from .._runtime.simd import add_multiple, prefetch_row, row_address
-from .agreement import FOR_LINKS, FOR_MOVES, accepted, agreement, suited
+from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, suited
 from .letters import MIXER, Letters
 
 _SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6
@@ -93,7 +93,7 @@ def moves_to_inflections(vectors: np.ndarray, links: Links, counts: np.ndarray, 
         moves[block] *= sizes.astype(np.float32)[:, None]
 
     for_blocks(gather, len(vectors), threads)
-    moves *= accepted(vectors, moves, counts, FOR_MOVES, threads)[:, None]
+    moves *= accepted(vectors, moves, counts, FOR_INFLECTIONS, threads)[:, None]
     return moves
 
 

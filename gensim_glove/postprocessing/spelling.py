@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 
 from .._runtime.rows import by_rows, damping, dots, gram, is_significant, mean_row
 from .._runtime.threads import map_in_order
-from .agreement import FOR_ENDINGS, FOR_MOVES, Bounds, accepted
+from .agreement import FOR_ENDINGS, FOR_NGRAMS, Bounds, accepted
 from .letters import END, MIXER, START, Letters
 from .products import add_product, product
 
@@ -25,7 +25,7 @@ class NGrams(NamedTuple):
     bounds: Bounds
 
 
-FOR_MEANING = NGrams((1, 4, 5, 6), endings=False, step_size=0.75, bounds=FOR_MOVES)
+FOR_MEANING = NGrams((1, 4, 5, 6), endings=False, step_size=0.75, bounds=FOR_NGRAMS)
 FOR_SYNTAX = NGrams((2, 3, 4, 5), endings=True, step_size=1.2, bounds=FOR_ENDINGS)
 
 _PRIOR_COUNT = 20  # a word this frequent has half a vote
