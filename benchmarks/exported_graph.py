@@ -22,7 +22,7 @@ from gensim_glove.training.backends.rehearsal import RATE, TOLERANCE
 
 def stablehlo(weights: list[np.ndarray], round_: graph.Round, batch_size: int) -> str:
     """`graph.fit_round` for arrays of these shapes. It returns the loss and then the new weights."""
-    arguments = graph.Table(*map(tf.Variable, weights)), graph.Round(*map(tf.constant, round_)), batch_size
+    arguments = graph.Variables(*map(tf.Variable, weights)), graph.Round(*map(tf.constant, round_)), batch_size
     text = graph.fit_round.experimental_get_compiler_ir(*arguments)(stage="stablehlo")
     # TensorFlow leaves an mhlo.copy, which JAX's plugins refuse. A reshape to the same shape does as well.
     return re.sub(r"mhlo\.copy (%\S+) : (tensor<\S+>)", r"stablehlo.reshape \1 : (\2) -> \2", text)

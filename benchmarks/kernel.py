@@ -14,9 +14,9 @@ import common
 import numpy as np
 
 from gensim_glove import Counts, count_cooccurrence
-from gensim_glove._runtime.blas import one_blas_thread
 from gensim_glove._runtime.resources import Resources
 from gensim_glove._runtime.simd import LANES
+from gensim_glove._runtime.threads import one_blas_thread
 from gensim_glove.parameters import Parameters
 from gensim_glove.settings import Settings
 from gensim_glove.training.backends.cpu import CpuBackend

@@ -21,9 +21,8 @@ from gensim.models import FastText, KeyedVectors, Word2Vec
 
 from gensim_glove import PAPER, Glove, count_cooccurrence, load_vectors
 from gensim_glove.evaluation.systems import BUCKETS, SYSTEMS
-from gensim_glove.parameters import Parameters
+from gensim_glove.parameters import Parameters, projected
 from gensim_glove.postprocessing import Evidence, postprocess
-from gensim_glove.projection import projected
 from gensim_glove.settings import Settings
 
 GLOVE: dict[str, dict[str, Any]] = {

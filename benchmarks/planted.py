@@ -13,7 +13,8 @@ from gensim.models import Word2Vec
 from gensim_glove import Glove
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from test_planted import found, planted  # noqa: E402
+from checks import found  # noqa: E402
+from generators import planted  # noqa: E402
 
 # Words, categories, tokens, document length, signal, Zipf exponent, and a stronger split into two groups.
 CASES = [

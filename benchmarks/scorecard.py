@@ -20,12 +20,11 @@ from tabulate import tabulate
 
 from gensim_glove import evaluate
 from gensim_glove._runtime.rows import unit_rows
+from gensim_glove.cli.paths import open_vectors
 from gensim_glove.corpus.sample import GENSIM_DATA
-from gensim_glove.evaluation.classifier import classify
-from gensim_glove.evaluation.lookup import Bags
+from gensim_glove.evaluation.labelled import classify
+from gensim_glove.evaluation.lookup import Bags, has_ngrams, vector_of
 from gensim_glove.evaluation.results import SEMANTIC, SYNTACTIC, Scores
-from gensim_glove.evaluation.words import has_ngrams, vector_of
-from gensim_glove.formats.inputs import open_vectors
 
 ANALOGY_WORDS = 30_000
 NEIGHBOURS = 5

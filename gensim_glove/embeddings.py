@@ -17,8 +17,7 @@ from . import fine_tuning, postprocessing, subwords
 from ._runtime.rows import lengths
 from .cooccurrence import Counts
 from .integer_keys import guarding_integers
-from .parameters import Parameters
-from .projection import Projection, projected
+from .parameters import Parameters, Projection, projected
 from .settings import Settings
 from .vocabulary import NoWordsError, Vocabulary
 
@@ -128,8 +127,8 @@ class Embeddings:
         is_free = evidence.is_covered & ~self.is_users & (self.locks >= 1)
         if self.parameters.anchors is None and 2 * is_free.sum() > np.count_nonzero(self.parameters.fitted_sums):
             keys, shown, bigrams = self.wv.index_to_key, self.wv.vectors, counts.neighbours
-            has_say = (self.parameters.fitted_sums > 0) & ~self.is_users
-            new = postprocessing.postprocess(self.parameters, has_say, keys, bigrams, evidence, settings, self.threads)
+            is_used = (self.parameters.fitted_sums > 0) & ~self.is_users
+            new = postprocessing.postprocess(self.parameters, is_used, keys, bigrams, evidence, settings, self.threads)
             if new is not None and self.projection is not None and len(self.projection.extra):
                 new = postprocessing.aligned(new, self.parameters, shown, is_free, self.threads)
             if new is not None or self.projection is not None:

@@ -17,8 +17,7 @@ from . import subwords
 from ._runtime.rows import unit_rows
 from .corpus.tokens import Token
 from .integer_keys import guarding_integers
-from .parameters import Anchors, Parameters
-from .projection import Projection
+from .parameters import Anchors, Parameters, Projection
 from .vocabulary import Vocabulary
 
 _NATURAL_LENGTH = 3.8  # of w + c, when GloVe learns it

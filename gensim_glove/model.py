@@ -29,8 +29,8 @@ from .parameters import Parameters
 from .persistence import Persistent
 from .settings import PAPER, SETTINGS, BackendName, Settings, Tokenizer, document_settings, seed_or_random
 from .training.backends.interface import require_tensorflow
+from .training.checkpoint import Run, Runs
 from .training.problem import pose_problem
-from .training.runs import Run, Runs
 from .training.trainer import Trainer
 from .vocabulary import Keys, RunningTally, Vocabulary
 from .word2vec import Word2VecLeftovers, Word2VecOnly, may_be_used_up, set_aside, spent_rates
@@ -441,10 +441,8 @@ class Glove(Persistent, Word2VecLeftovers):
         text = self._read(corpus_iterable, corpus_file, settings) if has_corpus else None
         if text and not text.tally.tokens and not may_be_used_up(corpus_iterable, bool(self._history.pending)):
             return 0, 0
-        self.epochs, checkpoint = settings.epochs, self._runs.next_checkpoint(settings, self.train_count)
-        run = Run(
-            checkpoint.as_begun(settings, accumulate), checkpoint, text.signature if text else None, len(self.losses)
-        )
+        self.epochs = settings.epochs
+        run = self._runs.new(settings, accumulate, text.signature if text else None, self.train_count, len(self.losses))
         with self._runs.running(run, self._embeddings) as run:
             if not run.is_counted:
                 self._count(text, run)

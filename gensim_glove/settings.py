@@ -306,7 +306,7 @@ _DETAILS = {
         strings of over one and a half words on average.
 
         A saved model does not hold the function. After `load`, reading text is an error until you set `model.tokenize`
-        again. `copy.deepcopy` keeps any function; `pickle` and `copy.copy` keep one that can be imported from a module.
+        again. Copies keep it, and `pickle` treats it as it does any function.
         A checkpoint continues with any function that gives the same tokens.
     """,
     "max_final_vocab": "Words that tie at the cut all go.",

@@ -10,8 +10,8 @@ from gensim.models.fasttext import FastTextKeyedVectors, ft_ngram_hashes
 from scipy.sparse import csr_matrix, diags
 from scipy.sparse.linalg import LinearOperator, cg
 
-from ._runtime.blas import one_blas_thread
 from ._runtime.rows import dots, unit_rows
+from ._runtime.threads import one_blas_thread
 from .corpus.tokens import Token
 from .settings import Settings
 
@@ -19,7 +19,7 @@ _RIDGE = 0.05  # for a frequent word
 _PRIOR_COUNT = 100  # a word this frequent is fitted half as closely
 _SHARING = 0.7  # an n-gram's expected variance falls by this power of the number of words that have it
 _CENTRING = 0.25  # of the mean vector is left out, or else all unseen words would resemble each other
-_ITERATIONS = 12
+_ITERATIONS = 12  # of conjugate gradients
 _ENOUGH_WORDS = 200_000  # published vectors list their commonest words first, and have up to ten times as many
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import keep_vocab_item
 
-from ._runtime.numbering import Numbering
+from ._runtime.hashing import Numbering
 from .corpus import TrimRule, WordsById
 from .corpus.bags import words_by_id
-from .corpus.batches import hash_tokens
+from .corpus.lists import hash_tokens
 from .corpus.signature import Signature
 from .corpus.tally import Tally
 from .corpus.tokens import Token, is_integer_type, plain_token
@@ -151,6 +151,16 @@ def select_words(
     kept = dict(zip(words[places].tolist(), counts[places].tolist(), strict=True))
     logger.info("effective_min_count=%i retains %i unique words", floor, len(kept))
     return Selection(kept, floor)
+
+
+def choose_words(
+    tally: Tally, settings: Settings, dictionary: WordsById | None = None, trim_rule: TrimRule | None = None
+) -> Vocabulary:
+    """The vocabulary of one text, or NoWordsError."""
+    counts = candidates(tally, settings.min_count, trim_rule)
+    selection = select_words(counts, settings, dictionary, trim_rule)
+    check_selection(selection, counts)
+    return Vocabulary.from_counts(selection.counts)
 
 
 def check_selection(selection: Selection, tally: Mapping[Token, int]) -> None:

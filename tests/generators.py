@@ -3,6 +3,11 @@
 import string
 
 import numpy as np
+from hypothesis import strategies as st
+
+corpora = st.lists(st.lists(st.sampled_from("abcdefghijklmnopqrst"), max_size=40), max_size=8).map(
+    lambda corpus: [*corpus, ["a", "b", "a", "b"]]
+)
 
 
 def planted(words, categories, tokens, length, signal, zipf=0.0, split=0.0, groups=2, seed=7):

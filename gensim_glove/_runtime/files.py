@@ -1,28 +1,18 @@
 """Paths, and writing files so that each is either whole or as it was before.
 
-A file is drafted under its own name in a folder beside it, `<name>.partial-<tag>-<process>-<machine>`. The folder
-goes when the writing ends. If the process is killed first, the next write to that name removes it.
+A file is drafted under its own name in a folder beside it, `<name>.partial-glove`, while a lock keeps other writers
+waiting. The folder goes when the writing ends. If the process is killed first, the next write to that name removes it.
 """
 
 import contextlib
-import glob
 import os
-import platform
-import re
-import secrets
 import shutil
-import time
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
 type PathLike = str | os.PathLike[str]
 
-_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
-_DRAFT_FOLDER = re.compile(r"\.partial-(?P<tag>[0-9a-f]{8})-(?P<process>\d{1,9})-(?P<machine>[0-9a-f]{8})$")
-_ABANDONED_AFTER_SECONDS = 24 * 3600
+DRAFT_FOLDER, DRAFT_LOCK = ".partial-glove", ".partial-glove-lock"
 
 
 def is_url(path: PathLike) -> bool:
@@ -83,32 +73,19 @@ def replacing_together(*paths: PathLike) -> Iterator[list[Path]]:
 @contextlib.contextmanager
 def drafting(path: PathLike) -> Iterator[Path]:
     """Yield a path with the name of `path`, in a new folder that lasts as long as the block."""
+    from filelock import FileLock  # only now, since the command's parser imports this module
+
     check_writable(path)
-    target = real_path(path)
-    for folder, owner in _draft_folders(target):
-        if _is_abandoned(folder, owner):
+    folder, lock = (Path(f"{real_path(path)}{ending}") for ending in (DRAFT_FOLDER, DRAFT_LOCK))
+    with FileLock(lock):
+        try:
             shutil.rmtree(folder, ignore_errors=True)
-    folder = target.with_name(f"{target.name}.partial-{secrets.token_hex(4)}-{os.getpid()}-{_MACHINE}")
-    folder.mkdir(mode=0o700)
-    try:
-        yield folder / Path(path).name
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def is_draft_folder(path: Path) -> bool:
-    """Whether `drafting` made this."""
-    return bool(_DRAFT_FOLDER.search(path.name))
-
-
-def tag_of(draft: Path) -> str:
-    """The random tag that tells this draft from others of the same file."""
-    return draft.parent.name.split("-")[-3]
-
-
-def tags_in_progress(path: PathLike) -> set[str]:
-    """The tags of the drafts of `path` that some process may still be writing."""
-    return {owner["tag"] for _, owner in _draft_folders(real_path(path))}
+            folder.mkdir(mode=0o700)
+            yield folder / Path(path).name
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            with contextlib.suppress(PermissionError):  # on Windows, filelock removes it
+                lock.unlink()  # a waiting writer notices, and locks a new file
 
 
 def publish(draft: Path, path: PathLike) -> None:
@@ -130,16 +107,12 @@ def _finish(draft: Path, target: Path) -> None:
         shutil.copymode(target, draft)
 
 
-def _draft_folders(target: Path) -> Iterator[tuple[Path, re.Match[str]]]:
-    for folder in target.parent.glob(glob.escape(target.name) + ".partial-*"):
-        if owner := _DRAFT_FOLDER.match(folder.name, len(target.name)):
-            yield folder, owner
-
-
-def _is_abandoned(folder: Path, owner: re.Match[str]) -> bool:
-    if owner["machine"] == _MACHINE and not psutil.pid_exists(int(owner["process"])):
-        return True
+@contextlib.contextmanager
+def reporting_damage(problem: str, advice: str) -> Iterator[None]:
+    """Turn whatever goes wrong while making sense of a file into a ValueError, unless the system refused to read it."""
     try:
-        return time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS
-    except FileNotFoundError:  # its writer has just finished
-        return False
+        yield
+    except Exception as error:  # zipfile, pickle and NumPy raise all sorts
+        if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError | MemoryError):
+            raise
+        raise ValueError(f"{problem} ({error!s:.300}); {advice}") from error

@@ -1,7 +1,9 @@
 """The cores and memory that this process may use, which under Docker or Slurm are fewer than the machine has."""
 
+import ctypes
 import math
 import os
+import platform
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +11,8 @@ import psutil
 
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
+
+_WORTH_RELEASING = 2 * 10**7  # bytes; less is nothing beside the interpreter
 
 
 def available_memory() -> int:
@@ -46,3 +50,9 @@ def _numbers(path: Path) -> list[int]:
 
 def _read(path: Path) -> str:
     return path.read_text() if os.access(path, os.R_OK) else ""
+
+
+def release_memory(freed: int) -> None:
+    """After about so many bytes were freed: if they are many, give them back to the system."""
+    if freed >= _WORTH_RELEASING and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

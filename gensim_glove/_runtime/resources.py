@@ -14,7 +14,7 @@ from .threads import map_in_order
 DEFAULT_MEMORY_SHARE = 0.6
 
 _THREAD_BYTES = 200 * 10**6  # one stripe of counts in its various forms
-_LEAST_SHARED_TOKENS = 150_000
+_LEAST_SHARED_TOKENS = 150_000  # measured: a shorter text is counted sooner on one thread
 _CACHE_SHARE = 0.55  # for the cache and the threads; the rest is for the text being counted
 
 

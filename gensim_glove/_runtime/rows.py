@@ -96,10 +96,12 @@ def mean_row(vectors: np.ndarray, threads: int = 1) -> np.ndarray:
     return np.asarray(total / max(len(vectors), 1), np.float32)
 
 
-def damping(moments: np.ndarray, power: float, least: float = 0.1) -> np.ndarray:
-    """The matrix that scales each principal direction by max(its variance / the mean variance, least) ** -power."""
+def damping(
+    moments: np.ndarray, power: float, least: float = 0.1, most: float = np.inf, usual: Callable[..., float] = np.mean
+) -> np.ndarray:
+    """The matrix that scales each principal direction by (its variance / the usual one, within bounds) ** -power."""
     variances, axes = np.linalg.eigh(moments)
-    strengths = np.maximum(variances / (variances.mean() + 1e-300), least)
+    strengths = np.clip(variances / (abs(usual(variances)) + 1e-30), least, most)
     return np.asarray(axes * strengths**-power @ axes.T, np.float32)
 
 

@@ -16,7 +16,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from .compiling import inlined
 
-LANES, WIDE = 8, 16
+LANES, WIDE = 8, 16  # the floats in a register of AVX2, and of AVX-512
 SHORT_FLOAT_SHIFT = 15  # a short float is the 16 bits that follow the sign of a float32
 
 _FLOAT = ir.FloatType()

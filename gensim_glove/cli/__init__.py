@@ -14,20 +14,10 @@ _INTERRUPTED = 130  # what a shell reports for Ctrl-C
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. Results go to standard output; progress and one-line errors to standard error.
+    """Run a command, by default this process's, and return its exit status.
 
-    Parameters
-    ----------
-    arguments : list of str, optional
-        By default, those of this process.
+    Results go to standard output; progress and one-line errors to standard error.
 
-    Returns
-    -------
-    int
-        The exit status.
-
-    Examples
-    --------
     >>> from gensim.test.utils import datapath
     >>> main(["count", datapath("lee_background.cor"), "-o", "lee.counts"])
     0

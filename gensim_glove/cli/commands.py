@@ -10,18 +10,17 @@ from gensim.models import KeyedVectors
 
 from .._runtime.files import PathLike, real_path
 from ..corpus import Corpus
-from ..corpus.files import STANDARD_INPUT, list_files
 from ..corpus.sample import sample_corpus
+from ..corpus.sources import STANDARD_INPUT, list_files
 from ..counting import count_cooccurrence
 from ..evaluation import comparison
+from ..evaluation.lookup import require_vectors
 from ..evaluation.tables import check_table_path
-from ..evaluation.words import require_vectors
-from ..formats.inputs import open_counts, open_vectors
-from ..formats.outputs import CountsOutput, ModelOutput
-from ..formats.targets import check_distinct, side_files
+from ..formats.streams import check_distinct, side_files
 from ..model import Glove
 from ..settings import FOLDER_SETTINGS
 from .gpu import check_gpu
+from .paths import CountsOutput, ModelOutput, open_counts, open_vectors
 
 type Keywords = dict[str, Any]
 
@@ -40,7 +39,7 @@ def train(options: Namespace, settings: Keywords) -> None:
             output.check_words(model.wv.index_to_key)
         model.train()
     else:
-        counts = open_counts(options.counts, options.vocab)
+        counts = open_counts(options.counts, options.vocab, settings.get("symmetric", True))
         if output:
             output.check_words(list(counts.words))
         model = Glove.from_cooccurrence(counts, **settings)

@@ -6,7 +6,7 @@ that a vocabulary which grows only adds columns.
 
 from ..corpus.tokens import Token
 
-COMMON_WORDS = 1000
+COMMON_WORDS = 1000  # enough for a language's function words; saved counts depend on it
 
 
 def bigram_shape(words: int) -> tuple[int, int]:

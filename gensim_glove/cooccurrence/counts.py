@@ -16,14 +16,23 @@ from .._runtime.resources import Resources
 from .._runtime.spilling import Held
 from ..corpus.tokens import Token
 from ..vocabulary import Keys, Vocabulary, keys_in_order
-from .archive import Archive
+from .archive import Archive, Contents, read_contents, unpickled_from_format_1, write_contents
 from .bigrams import bigram_keys
 from .compact import keep_stripe
-from .contents import Contents, read_contents, unpickled_from_format_1, write_contents
 from .origin import Origin
-from .stripes import Stripe, cut_into_stripes, interleave, padded_to, stripe_shape, stripes_for
+from .stripes import (
+    Stripe,
+    Triples,
+    cut_into_stripes,
+    interleave,
+    padded_to,
+    share_of_rows,
+    stripe_shape,
+    stripes_for,
+    unfolded,
+    with_cells,
+)
 from .supplied import checked_matrix
-from .triangle import Triples, share_of_rows, unfolded, with_cells
 
 type Matrix = ArrayLike | spmatrix | sparray
 
@@ -76,10 +85,6 @@ class Counts:
             How often each row's word occurs. By default the row sums stand in.
         contexts : list of str or int, or mapping, optional
             The keys of the columns, if they are not those of the rows.
-
-        Returns
-        -------
-        Counts
 
         Examples
         --------
@@ -136,36 +141,15 @@ class Counts:
         return self._whole_matrix()
 
     def row(self, number: int) -> csr_matrix:
-        """One row, without building the matrix.
+        """The row of the word at this place in `words`, of shape (1, columns), without building the matrix.
 
-        Parameters
-        ----------
-        number : int
-            The place of a word in `words`.
-
-        Returns
-        -------
-        scipy.sparse.csr_matrix of shape (1, columns)
-
-        Examples
-        --------
         >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).row(1).toarray().tolist()
         [[2.0, 1.0]]
         """
         return self.rows(np.array([range(len(self.words))[number]]))
 
     def save(self, path: PathLike) -> None:
-        """Write the counts and their vocabulary to one file, which is a NumPy `.npz` archive.
-
-        Parameters
-        ----------
-        path : path
-            Any file there is replaced.
-
-        Examples
-        --------
-        >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).save("drinks.counts")
-        """
+        """Write the counts and their vocabulary to one file, which is a NumPy `.npz` archive."""
         with replacing(path) as draft, open(draft, "wb") as file:
             self.write(file)
         if self._source == real_path(path):  # Windows has just written over the file that is open
@@ -173,19 +157,8 @@ class Counts:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Open a file that `save` wrote. Its pieces are read, and checked, when they are needed.
+        """Open a file that `save` wrote. It stays open, and its pieces are read and checked when they are needed.
 
-        Parameters
-        ----------
-        path : path
-            It stays open while the counts are in use.
-
-        Returns
-        -------
-        Counts
-
-        Examples
-        --------
         >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).save("drinks.counts")
         >>> list(Counts.load("drinks.counts").words)
         ['tea', 'milk']

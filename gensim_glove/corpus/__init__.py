@@ -6,8 +6,8 @@ from .._runtime.resources import Resources
 from ..settings import Settings
 from .bags import WordsById
 from .documents import Corpus
-from .files import CorpusFile, Part, list_files
 from .reader import Reader, report_missing
+from .sources import CorpusFile, Part, list_files
 from .tally import Tally, TrimRule
 from .text import Text
 

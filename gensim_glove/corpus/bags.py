@@ -15,9 +15,9 @@ from .tokens import Token, plain_token
 #: A `gensim.corpora.Dictionary`, or any other mapping from ids to words.
 type WordsById = Mapping[int, Token]
 
-MAX_BAG_TOKENS = 10**7
+MAX_BAG_TOKENS = 10**7  # a limit, far above any real document
 
-_WEIGHTS_FOR_UNIT = 100_000
+_WEIGHTS_FOR_UNIT = 100_000  # a sample that gives a steady median
 _MOST_TOKENS_PER_WEIGHT = 16  # a bag of fractions that would average more is scaled down
 
 

@@ -14,10 +14,10 @@ import pyarrow as pa
 import smart_open
 
 from .._runtime.compiling import compiled
-from .files import STANDARD_INPUT, Part
+from .sources import STANDARD_INPUT, Part
 
-BLOCK_BYTES = 2**23
-MAX_TOKEN_CHARACTERS = 10**6
+BLOCK_BYTES = 2**22  # a task for a thread; smaller ones cost more in merging their word lists
+MAX_TOKEN_CHARACTERS = 10**6  # beyond this, the text was never split into words
 MAX_ROW_BYTES = 2**27  # of a row of a table, or of a line that must be read whole
 
 LF, CR = b"\n\r"
@@ -119,20 +119,18 @@ def read_stretches(part: Part, encoding: str) -> Iterator[bytes]:
             raise ValueError(f"{part.name} is cut short or damaged ({error}); replace it with a whole copy") from None
 
 
-def is_one_block(part: Part) -> bool:
-    """Whether it is a range of bytes, and short enough for `read_block`."""
-    return part.stop is not None and not part.in_row_groups and part.stop - part.start <= 2 * BLOCK_BYTES
-
-
-def read_block(part: Part, encoding: str) -> Block:
-    """A range of a file in UTF-8, and a line end after it."""
-    assert part.stop is not None
-    text = np.empty(part.stop - part.start + 1, np.uint8)
-    with smart_open.open(part.source, "rb") as file:
-        file.seek(part.start)
-        size = file.readinto(text[:-1].data)  # type: ignore[attr-defined]
-    text[size], text.flags.writeable = LF, False
-    return Block(text[: size + 1].data, part, encoding)
+def in_batches[Item](items: Iterable[Item], bytes_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Items, as many at a time as make about a block."""
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        if batch and size + bytes_of(item) > BLOCK_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += bytes_of(item)
+    if batch:
+        yield batch
 
 
 def cut_blocks(stretches: Iterable[bytes], start: Block, find_cut: Callable[[Block], int]) -> Iterator[Block]:

@@ -1,19 +1,55 @@
 """Bytes -> a chunk of word ids, the form in which every kind of corpus reaches the later stages."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
-from .spellings import STOP, Spellings
+
+STOP = 0xFF  # never occurs in UTF-8
 
 END = -1  # follows the last token of each document
 
 # What a byte can be, other than part of a token. A LINE_END ends a document only if that has a token.
 SPACE, LINE_END, DOCUMENT_END = 1, 2, 3
 _USUAL_SLOTS = 2**19  # few enough for the cache, and enough for a block of text in any language
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, the usual one for hashing
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """Like an array of strings, as far as `len`, `take` and `tolist` go."""
+
+    text: np.ndarray  # UTF-8, with a STOP after each word
+    bounds: np.ndarray  # word n and its STOP lie between bounds n and n + 1
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def take(self, places: np.ndarray) -> "Spellings":
+        """A copy of some of the words."""
+        starts, bounds = self.bounds[places], np.zeros(len(places) + 1, np.int32)
+        np.cumsum(self.bounds[places + 1] - starts, out=bounds[1:])
+        text = np.empty(bounds[-1], np.uint8)
+        _copy_words(np.require(self.text, requirements="W"), starts, bounds, text)
+        return Spellings(text, bounds)
+
+    def tolist(self) -> list[str]:
+        """The words."""
+        joined = self.text.tobytes()
+        if 0 in joined:
+            return [word.decode("utf-8", "surrogatepass") for word in joined.split(bytes([STOP]))[:-1]]
+        # One call decodes several times faster than a call for each word.
+        return joined.replace(bytes([STOP]), b"\0").decode("utf-8", "surrogatepass").split("\0")[:-1]
+
+
+@compiled
+def _copy_words(source: np.ndarray, starts: np.ndarray, bounds: np.ndarray, text: np.ndarray) -> None:
+    for n in range(len(starts)):
+        for offset in range(bounds[n + 1] - bounds[n]):
+            text[np.uint64(bounds[n] + offset)] = source[np.uint64(starts[n] + offset)]
 
 
 class Chunk(NamedTuple):

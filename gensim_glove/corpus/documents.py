@@ -10,15 +10,14 @@ import numpy as np
 from .._runtime.resources import Resources
 from ..settings import Settings
 from .bags import WordsById, is_bag, unpack_bags, words_by_id
-from .batches import SHAPE, Tokens, checked_token, read_lists
 from .chunk import Chunk
-from .integers import is_integer_matrix, read_matrix
+from .lists import SHAPE, Tokens, checked_token, is_integer_matrix, read_lists, read_matrix
 from .tokens import Token, in_fixed_order
 
 #: Documents as lists or sets of tokens, as rows of an array, or as bags of (id, count) pairs.
 type Corpus = Iterable[Iterable[str | int]] | Iterable[Iterable[tuple[int, float]]] | np.ndarray
 
-CHUNK_TOKENS = 1_400_000
+CHUNK_TOKENS = 1_400_000  # a task for a thread: about 8 MB of text
 
 
 class _Basket(list[Token]):

@@ -13,22 +13,13 @@ import pyarrow as pa
 
 from ..settings import Settings
 from .bags import is_bag
-from .cells import (
-    BATCH_ROWS,
-    CELLS_TO_TRY,
-    Cells,
-    Column,
-    are_passages,
-    batch_bytes,
-    check_column,
-    in_batches,
-    is_missing,
-)
+from .blocks import in_batches
+from .columns import BATCH_ROWS, CELLS_TO_TRY, ColumnName, Entries, are_passages, check_column, is_missing, rebatched
 
 _CELL_BYTES = 16  # about what a cell costs beyond its content
 
 
-def read_column(table: Any, column: Column) -> Iterator[Cells]:
+def read_column(table: Any, column: ColumnName) -> Iterator[Entries]:
     """The cells of a table, of a mapping from names to columns, or of an iterable of rows or of tables."""
     if isinstance(table, str | bytes | os.PathLike):
         raise TypeError(f"got the text or path {str(table)[:40]!r}; pass a file as corpus_file=")
@@ -62,7 +53,7 @@ def read_column(table: Any, column: Column) -> Iterator[Cells]:
     return _from_rows(rows, column)
 
 
-def cells_in(corpus: Any, settings: Settings) -> tuple[Iterator[Cells] | None, Any]:
+def cells_in(corpus: Any, settings: Settings) -> tuple[Iterator[Entries] | None, Any]:
     """The cells of `corpus` if it has text to split or is a table's column; and the corpus, as before this looked."""
     is_special = any(hasattr(corpus, name) for name in ("get_texts", "id2word", "collect_batches", "columns"))
     is_matrix = getattr(corpus, "ndim", 1) != 1
@@ -99,7 +90,7 @@ def _is_arrow(column: Any) -> bool:
     return hasattr(column, "__arrow_c_stream__") or isinstance(column, pa.Array)
 
 
-def _cells_of(column: Any) -> Iterator[Cells]:
+def _cells_of(column: Any) -> Iterator[Entries]:
     if isinstance(column, str):
         raise TypeError("got a single row; pass a list of rows")
     if _is_arrow(column):
@@ -107,34 +98,26 @@ def _cells_of(column: Any) -> Iterator[Cells]:
     return _from_python(column)
 
 
-def _from_arrow(columns: Iterable[pa.Array | pa.ChunkedArray]) -> Iterator[Cells]:
+def _from_arrow(columns: Iterable[pa.Array | pa.ChunkedArray]) -> Iterator[Entries]:
     arrays = (array for column in columns for array in getattr(column, "chunks", [column]))
-    return in_batches(
+    return rebatched(
         array[start : start + BATCH_ROWS] for array in arrays for start in range(0, len(array), BATCH_ROWS)
     )
 
 
-def _from_python(cells: Iterable[Any]) -> Iterator[Cells]:
-    batch, size = [], 0
-    for cell in cells:
-        if isinstance(cell, str):
-            size += len(cell) + _CELL_BYTES
-        else:
-            cell = list(cell) if isinstance(cell, list | Iterator) else cell  # a copy, in case one list is refilled
-            size += 8 * len(cell) + _CELL_BYTES if isinstance(cell, Sized) else _CELL_BYTES
-        batch.append(cell)
-        if size >= batch_bytes():
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _from_python(cells: Iterable[Any]) -> Iterator[Entries]:
+    def bytes_of(cell: Any) -> int:
+        return _CELL_BYTES + (len(cell) if isinstance(cell, str) else 8 * len(cell) if isinstance(cell, Sized) else 0)
+
+    copies = (list(cell) if isinstance(cell, list | Iterator) else cell for cell in cells)  # one list may be refilled
+    return in_batches(copies, bytes_of)
 
 
-def _from_rows(rows: Iterable[Any], column: Column) -> Iterator[Cells]:
+def _from_rows(rows: Iterable[Any], column: ColumnName) -> Iterator[Entries]:
     return _from_python(_picked(rows, column))
 
 
-def _picked(rows: Iterable[Any], column: Column) -> Iterator[Any]:
+def _picked(rows: Iterable[Any], column: ColumnName) -> Iterator[Any]:
     """A row may leave out what is missing, but one of the first must have the column."""
     names: dict[Any, None] = {}
     for number, row in enumerate(rows):

@@ -24,7 +24,7 @@ _DOTTED_I, _SMALL_I, _DOT = map(ord, "İi\u0307")
 _SIGMA, _FINAL_SIGMA = map(ord, "Σς")
 _UNCASED, _CASED, _IGNORED = range(3)  # what a neighbour of a sigma can be
 
-_FIRST_OF_FOUR_BYTES = 0xF0
+_FIRST_OF_FOUR_BYTES = 0xF0  # in UTF-8
 _FIRST_WITHOUT_MARKS = 0x20000  # of the planes that follow, one has variation selectors and none has marks
 _ONLY_IN_WORD = 2**31  # added to a character that is kept only after another
 

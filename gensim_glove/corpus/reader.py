@@ -3,7 +3,6 @@
 The reading thread turns a corpus into *tasks*, calls that each give a chunk, and the other threads make them.
 """
 
-import copy
 import functools
 import itertools
 import logging
@@ -19,10 +18,10 @@ from .._runtime.spilling import Held
 from ..settings import Settings
 from . import frames
 from .bags import WordsById
-from .batches import read_lists
-from .blocks import BOM, Block, after_last_line, before_last_token, is_one_block, read_block
-from .cells import (
-    Cells,
+from .blocks import BOM, Block, after_last_line, before_last_token, in_batches
+from .chunk import Chunk
+from .columns import (
+    Entries,
     is_missing,
     number_lists,
     split_strings,
@@ -30,13 +29,11 @@ from .cells import (
     with_passages_joined,
     without_missing,
 )
-from .chunk import Chunk
 from .documents import CHUNK_TOKENS, read_documents
-from .files import Part
+from .lists import read_lists
 from .raw import split_lines
-from .side_by_side import are_best_side_by_side, side_by_side
-from .splitting import in_batches, split_for_threads
-from .tables import format_of, is_named_as_table, open_file, read_table, refuse_table
+from .sources import Part
+from .table_files import is_named_as_table, open_file, read_table, refuse_table, text_blocks
 
 logger = logging.getLogger(__name__)
 
@@ -57,14 +54,21 @@ class Reader:
 
     def read_files(self, parts: Sequence[Part]) -> Iterator[Chunk]:
         """The chunks of tables if there is a `column`, and otherwise of plain text."""
-        if self._settings.column is None:
-            for part in filter(is_named_as_table, parts):  # refused now, and not after the files before it
-                refuse_table(open_file(part, self._settings.encoding, None))
-        if callable(self._settings.tokenize) or not are_best_side_by_side(parts, self._resources.threads):
-            return self._read_in_turn(parts)
-        alone = copy.copy(self)
-        alone._resources = self._resources.on_one_thread()
-        return side_by_side(lambda part: alone._read_in_turn([part]), parts, self._resources)
+        column, encoding = self._settings.column, self._settings.encoding
+        files = (open_file(part, encoding, column) for part in parts)
+        if column is not None:
+            parsers = (parse for file in files for parse in read_table(file, column))
+            return self._read_cells(self._resources.map(operator.call, parsers))
+
+        for part in filter(is_named_as_table, parts):  # refused now, and not after the files before it
+            refuse_table(open_file(part, encoding, None))
+        if callable(self._settings.tokenize):
+            blocks = (block.checked().tobytes() for block in text_blocks(files, after_last_line))
+            lines = (line.decode().lstrip(BOM) for block in blocks for line in block.splitlines())
+            return self._read_lists(self._call_tokenizer(lines))
+        find_cut = functools.partial(before_last_token, letters_only=bool(self._settings.tokenize))
+        batches = in_batches(text_blocks(files, find_cut), lambda block: len(block.text))  # files may be tiny
+        return self._resources.map(self._split_blocks, batches)
 
     def read_sentences(self, corpus: Any, dictionary: WordsById | None) -> tuple[Iterator[Chunk], bool]:
         """The chunks of what Python holds or yields, and whether it consists of bags."""
@@ -77,56 +81,14 @@ class Reader:
         chunks, is_bag = read_documents(corpus, dictionary, settings, self._resources)
         return map(self._in_case, chunks), is_bag
 
-    def _read_in_turn(self, parts: Sequence[Part]) -> Iterator[Chunk]:
-        column, encoding = self._settings.column, self._settings.encoding
-        if column is None:
-            return self._resources.map(operator.call, self._tasks_for_text(parts))
-        parsers = (parse for part in parts for parse in read_table(open_file(part, encoding, column), column))
-        return self._read_cells(self._resources.map(operator.call, parsers))
-
-    def _tasks_for_text(self, files: Sequence[Part]) -> Iterator[_Task]:
-        """Where they can, the tasks read the files too."""
-        if callable(self._settings.tokenize):
-            yield from (task for file in files for task in self._tasks_for_stream(file))
-            return
-        encoding, threads = self._settings.encoding, self._resources.threads
-        parts = (part for file in files for part in split_for_threads(file, encoding, threads))
-        for are_short, run in itertools.groupby(parts, is_one_block):
-            if are_short:
-                yield from (functools.partial(self._read_and_split, batch) for batch in in_batches(run))
-            else:
-                yield from (task for part in run for task in self._tasks_for_stream(part))
-
-    def _read_and_split(self, parts: list[Part]) -> Chunk:
-        texts = []
-        for block in (read_block(part, self._settings.encoding) for part in parts):
-            if format_of(block, None) != "text":
-                refuse_table(open_file(Part(block.part.source), block.encoding, None))
-            self._find_cut(block)  # which refuses a text without spaces
-            texts.append(block.checked())
+    def _split_blocks(self, blocks: list[Block]) -> Chunk:
+        texts = [block.checked() for block in blocks]
         return split_lines(texts[0] if len(texts) == 1 else np.concatenate(texts), self._settings)
 
-    def _tasks_for_stream(self, part: Part) -> Iterator[_Task]:
-        file = open_file(part, self._settings.encoding, None)
-        if file.format != "text":
-            refuse_table(file)
-        elif callable(self._settings.tokenize):
-            for block in file.blocks(after_last_line):
-                lines = (line.decode().lstrip(BOM) for line in block.checked().tobytes().splitlines())
-                yield from self._tasks_for_lists(self._call_tokenizer(lines))
-        else:
-            yield from (functools.partial(self._split_block, block) for block in file.blocks(self._find_cut))
-
-    def _find_cut(self, block: Block) -> int:
-        return before_last_token(block, letters_only=bool(self._settings.tokenize))
-
-    def _split_block(self, block: Block) -> Chunk:
-        return split_lines(block.checked(), self._settings)
-
-    def _read_cells(self, batches: Iterable[Cells]) -> Iterator[Chunk]:
+    def _read_cells(self, batches: Iterable[Entries]) -> Iterator[Chunk]:
         return self._resources.map(operator.call, (task for cells in batches for task in self._tasks_for_cells(cells)))
 
-    def _tasks_for_cells(self, cells: Cells) -> Iterator[_Task]:
+    def _tasks_for_cells(self, cells: Entries) -> Iterator[_Task]:
         present = without_missing(cells)
         self._missing.append(len(cells) - len(present))
         if not len(present):
@@ -146,10 +108,10 @@ class Reader:
         else:
             yield lambda: self._in_case(number_lists(present))
 
-    def _tasks_for_texts(self, texts: Cells) -> Iterator[_Task]:
+    def _tasks_for_texts(self, texts: Entries) -> Iterator[_Task]:
         if callable(self._settings.tokenize):
             texts = texts if isinstance(texts, list) else texts.to_pylist()
-            yield from self._tasks_for_lists(self._call_tokenizer(texts))
+            yield from map(Held, self._read_lists(self._call_tokenizer(texts)))
         else:
             yield functools.partial(split_strings, texts, self._settings)
 
@@ -176,9 +138,6 @@ class Reader:
     def _read_lists(self, documents: Iterable[list[Any]]) -> Iterator[Chunk]:
         """As in a file, what has no token is no document."""
         return read_lists(filter(None, documents), CHUNK_TOKENS, self._resources)
-
-    def _tasks_for_lists(self, documents: Iterable[Any]) -> Iterator[_Task]:
-        return map(Held, self._read_lists(documents))
 
     def _in_case(self, chunk: Chunk) -> Chunk:
         """A chunk of token lists, in lower case if that is asked for. Each distinct word is lowered only once."""

@@ -12,7 +12,7 @@ from .chunk import END, Chunk
 #: A few baskets or a stock phrase can come twice by chance. So many tokens, in the same order, do not.
 LONG_BATCH = 100
 
-_MULTIPLIER = 0x9E3779B97F4A7C15
+_MULTIPLIER = 0x9E3779B97F4A7C15  # of the polynomial; saved signatures depend on it
 
 
 class Signature(NamedTuple):

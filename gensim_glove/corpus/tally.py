@@ -9,10 +9,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 import numpy as np
 from gensim.utils import prune_vocab
 
-from .._runtime.numbering import ABSENT, Numbering
-from .batches import hash_tokens
-from .chunk import END, Chunk
-from .spellings import Spellings
+from .._runtime.hashing import ABSENT, Numbering
+from .chunk import END, Chunk, Spellings
+from .lists import hash_tokens
 from .tokens import Token, in_fixed_order
 
 #: Word2Vec's (word, count, min_count) -> gensim.utils.RULE_DISCARD, RULE_KEEP or RULE_DEFAULT.

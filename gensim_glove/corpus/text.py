@@ -11,8 +11,8 @@ import numpy as np
 
 from .._runtime.resources import Resources
 from .._runtime.threads import map_in_order
-from .batches import hash_tokens
 from .chunk import END, Chunk
+from .lists import hash_tokens
 from .signature import Polynomials, Signature, Signer
 from .tally import Tally
 from .tokens import Token
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 #: The words and ids of each chunk, and whether the documents are bags.
 type PlainText = tuple[list[tuple[list[Token], np.ndarray]], bool]
 
-_REPORT_SECONDS = 5
+_REPORT_SECONDS = 5  # between lines of the log
 _MOST_PREPARERS = 8  # they have little to do, and the further they run ahead, the more words they miss
 
 
@@ -40,7 +40,7 @@ class Text:
         """Take in `chunks`, adding them to an empty `tally`. If not `ordered`, a document is the same in any order."""
         store, signer, stored = resources.shared_store("text"), Signer(ordered and not is_bag), []
         reported = time.monotonic()
-        for chunk in surveyed(chunks, tally, signer, resources):
+        for chunk in tallied(chunks, tally, signer, resources):
             stored.append(store.put(chunk))
             if time.monotonic() > reported + _REPORT_SECONDS:
                 reported = time.monotonic()
@@ -68,7 +68,7 @@ class Text:
         return (stored() for stored in self.stored_chunks)
 
 
-def surveyed(chunks: Iterable[Chunk], tally: Tally, signer: Signer, resources: Resources) -> Iterator[Chunk]:
+def tallied(chunks: Iterable[Chunk], tally: Tally, signer: Signer, resources: Resources) -> Iterator[Chunk]:
     """Pass chunks on, once they are tallied and signed. This thread does only what depends on their order."""
 
     def prepare(chunk: Chunk) -> tuple[Chunk, np.ndarray, Polynomials]:

@@ -21,12 +21,12 @@ from .._runtime.spilling import SpillStore
 from ..cooccurrence.stripes import Stripe
 from ..corpus import CorpusFile, TrimRule
 from ..corpus.chunk import Chunk
-from ..corpus.files import Part, list_files
 from ..corpus.reader import Reader, report_missing
 from ..corpus.signature import Signature, Signer
+from ..corpus.sources import Part, list_files
 from ..corpus.splitting import split_file
 from ..corpus.tally import Tally
-from ..corpus.text import surveyed
+from ..corpus.text import tallied
 from ..settings import Settings
 from . import exchange
 from .plan import Plan
@@ -38,11 +38,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _INTERPRETER_BYTES = 300 * 10**6  # of a worker, with Dask and this package's libraries
-_LEAST_WORKER_BYTES = 500 * 10**6
+_LEAST_WORKER_BYTES = 500 * 10**6  # that, and one stripe
 _MOST_LOSSES = 3  # in a row, without a stripe finished
 
 
-class _Survey(NamedTuple):
+class _ShardReport(NamedTuple):
     """What a worker reports of a shard."""
 
     tally: Tally
@@ -77,17 +77,17 @@ class ShardedText:
         # What pruning drops depends on all the text before it, so then one tally goes from file to file.
         prunes = settings.max_vocab_size is not None
         parts = [Part(path) for path in paths] if prunes else self._split(paths)
-        surveys = self._results(self._submit(_survey_shard, part, Tally(), settings) for part in parts)
+        reports = self._results(self._submit(_tally_shard, part, Tally(), settings) for part in parts)
         for part in parts:
             if prunes:
-                survey = self._submit(_survey_shard, part, self.tally, settings).result()
-                self.tally = survey.tally
+                report = self._submit(_tally_shard, part, self.tally, settings).result()
+                self.tally = report.tally
             else:
-                survey = next(surveys)
-                self.tally.add_tally(survey.tally)
-            self._shards.append(_Shard(part, self.signature.tokens, survey.signature))
-            self.signature = self.signature.followed_by(survey.signature)
-            missing += survey.missing
+                report = next(reports)
+                self.tally.add_tally(report.tally)
+            self._shards.append(_Shard(part, self.signature.tokens, report.signature))
+            self.signature = self.signature.followed_by(report.signature)
+            missing += report.missing
         self.tally.finish(forgets_order=not settings.ordered)
         report_missing(missing, settings)
 
@@ -174,12 +174,12 @@ def _node(value: object) -> Any:
     return delayed(value, name=f"value-{uuid.uuid4().hex}", traverse=False)
 
 
-def _survey_shard(part: Part, tally_before: Tally, settings: Settings) -> _Survey:
+def _tally_shard(part: Part, tally_before: Tally, settings: Settings) -> _ShardReport:
     tally, signer = tally_before.copy(), Signer(settings.ordered)  # Dask may run a task again
     resources = _task_resources(settings)
     reader = Reader(settings, resources)
-    deque(surveyed(reader.read_files([part]), tally, signer, resources), maxlen=0)
-    return _Survey(tally, signer.signature, reader.missing)
+    deque(tallied(reader.read_files([part]), tally, signer, resources), maxlen=0)
+    return _ShardReport(tally, signer.signature, reader.missing)
 
 
 def _count_shard(run: str, number: int, shard: _Shard, position: int, plan: Plan, settings: Settings) -> str:

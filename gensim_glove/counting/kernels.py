@@ -33,7 +33,7 @@ class Window(NamedTuple):
     carried: int  # pairs wholly before this position belong to the previous segment
 
 
-class Sums(NamedTuple):
+class CsrArrays(NamedTuple):
     """The arrays of a CSR matrix."""
 
     indptr: np.ndarray
@@ -58,7 +58,7 @@ def scratch_for(columns: int) -> Scratch:
 
 @compiled
 def count_rows(
-    ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: Sums, scratch: Scratch, out: Sums
+    ids: np.ndarray, occurrences: Occurrences, window: Window, earlier: CsrArrays, scratch: Scratch, out: CsrArrays
 ) -> bool:
     """Fill `out` with the rows of `occurrences`, plus the stacked `earlier` matrices. False if a sum overflows."""
     entries, begins, ends, widths = occurrences
@@ -102,7 +102,7 @@ def count_rows(
 
 
 @compiled
-def count_bigrams(occurrences: Occurrences, unit: int, earlier: Sums, scratch: Scratch, out: Sums) -> bool:
+def count_bigrams(occurrences: Occurrences, unit: int, earlier: CsrArrays, scratch: Scratch, out: CsrArrays) -> bool:
     """Like `count_rows`, for entries that are neighbours' columns. Each adds `unit`."""
     entries, begins, ends, widths = occurrences
     dense, touched, _, _ = scratch
@@ -124,7 +124,7 @@ def count_bigrams(occurrences: Occurrences, unit: int, earlier: Sums, scratch: S
 
 
 @compiled
-def _add_earlier(earlier: Sums, row: int, dense: np.ndarray, touched: np.ndarray) -> tuple[np.uint64, int]:
+def _add_earlier(earlier: CsrArrays, row: int, dense: np.ndarray, touched: np.ndarray) -> tuple[np.uint64, int]:
     """Start the dense row. Return how many columns it has, and a number that is negative if a sum overflowed."""
     indptrs, columns, sums = earlier
     found, signs = unsigned(0), 0
@@ -139,7 +139,7 @@ def _add_earlier(earlier: Sums, row: int, dense: np.ndarray, touched: np.ndarray
 
 
 @compiled
-def _emit(scratch: Scratch, found: np.uint64, out: Sums, row: int) -> None:
+def _emit(scratch: Scratch, found: np.uint64, out: CsrArrays, row: int) -> None:
     """Move the dense row into `out`. Reading its columns back from two bitmaps sorts them."""
     dense, touched, fine, coarse = scratch
     indptr, columns, sums = out

@@ -7,23 +7,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._runtime.numbering import Numbering
+from .._runtime.hashing import Numbering
 from ..cooccurrence.bigrams import bigram_shape
 from ..cooccurrence.stripes import stripes_for
-from ..corpus.batches import hash_tokens
 from ..corpus.chunk import Chunk
+from ..corpus.lists import hash_tokens
 from ..corpus.tally import Tally
 from ..corpus.tokens import Token, is_integer_type
 from ..settings import Settings
 
 logger = logging.getLogger(__name__)
 
-BAG_WINDOW = 20
+BAG_WINDOW = 20  # the whole of most baskets, at twice the cost of text
 PASSAGE = 4000  # tokens within which a pair's repeats are discounted
-UNKNOWN = -2
+UNKNOWN = -2  # in place of a row; END is -1
 
 
-class Rows:
+class RowFinder:
     """Finds the rows of a chunk's words, by their hashes."""
 
     def __init__(self, by_word: Mapping[Token, int]) -> None:
@@ -47,7 +47,7 @@ class Rows:
 class Plan:
     """All that a thread or another machine needs in order to count its share."""
 
-    rows: Rows
+    rows: RowFinder
     keep: np.ndarray  # each row's chance of surviving subsampling
     window: int
     symmetric: bool
@@ -78,7 +78,7 @@ class Plan:
 
 
 def plan_counting(
-    rows: Rows,
+    rows: RowFinder,
     keep: np.ndarray,
     kept_tokens: int,
     tally: Tally,

@@ -12,20 +12,19 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .._runtime.allocation import release_memory
+from .._runtime.machine import release_memory
 from .._runtime.resources import Resources
 from ..cooccurrence.stripes import Stripe
 from ..corpus.chunk import END, Chunk
-from ..corpus.passages import cut_documents
 from . import kernels
-from .encoding import encode
+from .encoding import cut_documents, encode
 from .index import Segment, index_of
 from .plan import PASSAGE, Plan
 
 logger = logging.getLogger(__name__)
 
 
-UNIT = 2**30
+UNIT = 2**30  # a count of 1; finer than float32, and leaves room for counts of 8 billion
 
 
 def count_stripes[T](
@@ -140,7 +139,7 @@ class _Counter:
         pairs = (ends - begins) * 2 * len(self._weights)
         most = np.minimum(pairs + np.diff(stacked.indptr).sum(axis=0), widths).sum()
         # Pages of these arrays that are never written take no memory.
-        out = kernels.Sums(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, kind))
+        out = kernels.CsrArrays(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32), np.empty(most, kind))
         scratch = self._scratch_of(threading.get_ident())
         if self._plan.of_bigrams:
             fits = kernels.count_bigrams(occurrences, UNIT, stacked, scratch, out)
@@ -152,7 +151,7 @@ class _Counter:
         return csr_matrix((out.sums[cells], out.columns[cells], out.indptr), shape=(len(rows), columns))
 
 
-def _stack(parts: list[csr_matrix], rows: int) -> kernels.Sums:
+def _stack(parts: list[csr_matrix], rows: int) -> kernels.CsrArrays:
     """Move matrices into one set of arrays, with a row of `indptr` for each, freeing them one at a time."""
     offsets = np.cumsum([0, *(part.nnz for part in parts)])
     indptrs = np.empty((len(parts), rows + 1), np.int64)
@@ -161,4 +160,4 @@ def _stack(parts: list[csr_matrix], rows: int) -> kernels.Sums:
         part, n = parts.pop(), len(parts)
         cells = slice(offsets[n], offsets[n + 1])
         indptrs[n], columns[cells], sums[cells] = part.indptr + offsets[n], part.indices, part.data
-    return kernels.Sums(indptrs, columns, sums)
+    return kernels.CsrArrays(indptrs, columns, sums)

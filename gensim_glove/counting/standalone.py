@@ -7,13 +7,8 @@ from .._runtime.resources import Resources
 from ..cooccurrence import Counts
 from ..corpus import Corpus, CorpusFile, TrimRule, WordsById
 from ..corpus.bags import check_dictionary
-from ..settings import (
-    Settings,
-    Tokenizer,
-    document_settings,
-    seed_or_random,
-)
-from ..vocabulary import Vocabulary, candidates, check_selection, default_min_count, select_words
+from ..settings import Settings, Tokenizer, document_settings, seed_or_random
+from ..vocabulary import choose_words, default_min_count
 from .texts import count_texts, read_text
 
 if TYPE_CHECKING:
@@ -77,14 +72,9 @@ def count_cooccurrence(
     check_dictionary(dictionary)
     min_count, seed = default_min_count(min_count, dictionary), seed_or_random(seed)
     settings = Settings.of(locals())
-    machine = settings
-    resources = Resources().configure(machine.threads, machine.memory_bytes, machine.scratch_dir)
-
+    resources = Resources().configure(settings.threads, settings.memory_bytes, settings.scratch_dir)
     text = read_text(sentences, corpus_file, settings, resources, dictionary, trim_rule, client)
-    counts = candidates(text.tally, settings.min_count, trim_rule)
-    selection = select_words(counts, settings, dictionary, trim_rule)
-    check_selection(selection, counts)
-    return count_texts([text], Vocabulary.from_counts(selection.counts), settings, resources)
+    return count_texts([text], choose_words(text.tally, settings, dictionary, trim_rule), settings, resources)
 
 
 document_settings(count_cooccurrence, in_full=False)

@@ -18,7 +18,7 @@ from ..corpus import Corpus, CorpusFile, Text, TrimRule, WordsById, check_one_co
 from ..settings import COUNTING, Settings
 from ..vocabulary import Vocabulary, keep_chances, kept_tokens
 from .cluster import ShardedText
-from .plan import Plan, Rows, plan_counting
+from .plan import Plan, RowFinder, plan_counting
 from .segments import count_stripes
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _count_text(
     text: AnyText, words: Vocabulary, settings: Settings, resources: Resources, earlier: Origin, keeps_oov: bool
 ) -> Counts:
     counted_words = text.signature.look_up(earlier.batches)  # their pairs in this batch are counted already
-    rows = Rows(words.rows)
+    rows = RowFinder(words.rows)
     frequencies = rows.frequencies(text.tally, len(words))
     new = np.where(np.arange(len(words)) < counted_words, 0, frequencies)
     so_far = earlier.frequencies_of(len(words)) + new
@@ -118,7 +118,7 @@ def _count_oov(
         return iter(())
     rows = dict(words.rows) | {word: row for row, word in enumerate(unknown, plan.words)}
     keep = keep_chances(np.array(list(unknown.values())), settings)
-    wider = replace(plan, rows=Rows(rows), keep=np.concatenate([plan.keep, keep]), first_row=plan.words)
+    wider = replace(plan, rows=RowFinder(rows), keep=np.concatenate([plan.keep, keep]), first_row=plan.words)
     hashes, stripes = hash_words(unknown), _count_stripes(text, wider, position, resources)
     return joined(
         to_piece(read(), np.arange(number, wider.words, wider.stripes), plan.words, hashes)

@@ -14,16 +14,15 @@ from .._runtime.files import PathLike
 from .._runtime.machine import available_cores
 from .._runtime.resources import Resources
 from ..corpus import Corpus, CorpusFile, as_arguments, read_corpus
-from ..corpus.lines import write_lines
 from ..corpus.sample import sample_corpus
 from ..formats.vectors import check_vectors
 from ..integer_keys import with_string_keys
 from ..settings import Settings, Tokenizer
-from ..vocabulary import candidates, check_selection, select_words
+from ..vocabulary import choose_words
 from .labelled import LabelledTexts, LabelledWords
 from .results import Score, Scores
 from .scores import Files, TestSets, check_restriction
-from .systems import SYSTEMS, Keywords, System, Trained
+from .systems import SYSTEMS, Keywords, System, Trained, write_lines
 from .tables import Table
 
 logger = logging.getLogger(__name__)
@@ -182,7 +181,10 @@ def compare(
     trained: dict[str, Trained] = {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(workers):
         plain_file = os.path.join(folder, "corpus.txt")
-        vocabulary_size = _write_plain_file(sentences, corpus_file, plain_file, settings)
+        text = read_corpus(sentences, corpus_file, settings, Resources().configure(workers, None, None))
+        vocabulary_size = len(choose_words(text.tally, settings))
+        write_lines(text, plain_file, MAX_WORDS_IN_BATCH)  # Word2Vec would drop the rest of a longer line
+        del text
         for name, entrant in entrants.items():
             if isinstance(entrant, System):
                 logger.info("training %s", name)
@@ -214,20 +216,6 @@ def _entrants(
     if not entrants:
         raise ValueError("systems leaves nothing to compare")
     return entrants
-
-
-def _write_plain_file(sentences: Corpus | None, corpus_file: CorpusFile | None, path: str, settings: Settings) -> int:
-    """Write the file that Word2Vec's fast path needs, in lines short enough that it reads all of each.
-
-    Returns the size of the vocabulary.
-    """
-    resources = Resources().configure(settings.threads, limit=None, scratch_dir=None)
-    text = read_corpus(sentences, corpus_file, settings, resources)
-    counts = candidates(text.tally, settings.min_count, None)
-    selection = select_words(counts, settings, None, None)
-    check_selection(selection, counts)
-    write_lines(text, path, MAX_WORDS_IN_BATCH)
-    return len(selection.counts)
 
 
 def _shared_words(vocabularies: Iterable[KeyedVectors]) -> list[str]:

@@ -7,8 +7,8 @@ from collections import Counter
 
 from .._runtime.files import PathLike
 from ..formats.streams import unpacked
-from .delimited import Column, Row, as_table, columns_called, columns_of, read_lines, split_rows
 from .labelled import Item
+from .sheets import Column, Row, as_table, columns_called, columns_of, read_lines, split_rows
 
 _FASTTEXT_LABEL = re.compile(r'__label__[^,;"]+')
 _LABEL_NAME = re.compile(r"labels?|class|target", re.IGNORECASE)
@@ -20,8 +20,8 @@ def read_labels(
     path: PathLike, kind: str, label_column: str | int | None = None, text_column: str | int | None = None
 ) -> list[Item]:
     """The items of a `kind`, "text" or "word", in a file. Columns are chosen by name or by position from 1."""
-    with unpacked(path) as content:
-        lines = read_lines(content.file)
+    with unpacked(path) as file:
+        lines = read_lines(file)
         filled = [Row(n, line, []) for n, line in enumerate(lines, 1) if line.strip(' \t,;"') and line[0] != "#"]
         if not filled:
             raise ValueError(f"it has no {kind}s; put a {kind} and its label on each line")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from .._runtime.files import PathLike
 from ..formats.streams import unpacked
-from .delimited import Column, Row, as_table, columns_called, columns_of, read_lines, split_rows, without_comments
+from .sheets import Column, Row, as_table, columns_called, columns_of, read_lines, split_rows, without_comments
 
 _EXPECTED = "two words and a rating such as 7.5, in the same columns as the other lines"
 _EXPECTED_FIRST = f"the names of the columns, or {_EXPECTED}"
-_MAX_LABELS = 12
+_MAX_LABELS = 12  # distinct values in a column of tags, such as parts of speech
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -51,8 +51,8 @@ class _Column(Column):
 
 def read_pairs(path: PathLike, rating_column: str | int | None = None) -> list[Pair]:
     """The pairs in a file. `rating_column`, a name or a position from 1, chooses among several columns of numbers."""
-    with unpacked(path) as content:
-        lines = split_rows(without_comments(read_lines(content.file)), least=3, may_use_spaces=True)
+    with unpacked(path) as file:
+        lines = split_rows(without_comments(read_lines(file)), least=3, may_use_spaces=True)
         if not lines:
             raise ValueError("it has no pairs; put two words and a rating on each line")
         body, columns = _table(lines)

@@ -13,8 +13,8 @@ from ..corpus.tokens import Token, plain_token
 from ..counting import count_cooccurrence
 from ..model import Glove
 from ..settings import PAPER_COUNTING
+from .lookup import require_known
 from .tables import Table
-from .words import require_known
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,20 +14,19 @@ from .._runtime.rows import unit_rows
 from ..corpus.sample import GENSIM_DATA
 from ..formats.names import file_name
 from ..formats.vectors import check_vectors
-from .analogies import Analogy, read_analogies
 from .labelled import LabelledSet, LabelledTexts, LabelledWords, split_source
 from .labels import read_labels
-from .lookup import Lookup
+from .lookup import UNKNOWN, Lookup, WordRows
 from .pairs import Pair, read_pairs
 from .results import SEMANTIC, SYNTACTIC, Score, Scores
-from .words import UNKNOWN, Spellings
+from .sheets import Analogy, read_analogies
 
 ANALOGIES = (GENSIM_DATA / "questions-words.txt",)
 PAIRS = (GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt")
 
 Files = PathLike | Iterable[PathLike] | None
 
-_BLOCK_WORDS = 1024
+_BLOCK_WORDS = 1024  # candidates at once, whose cosines stay in the cache
 
 
 def evaluate(
@@ -197,7 +196,7 @@ def _score_pairs(pairs: list[Pair], lookup: Lookup) -> Score:
     return Score.of_ranks(ratings[is_covered], cosines, len(pairs))
 
 
-def _score_analogies(name: str, analogies: list[Analogy], vectors: np.ndarray, spellings: Spellings) -> Scores:
+def _score_analogies(name: str, analogies: list[Analogy], vectors: np.ndarray, spellings: WordRows) -> Scores:
     """The score of the set, after those of its semantic and syntactic parts if it has both."""
     rows = spellings.rows(analogy.words for analogy in analogies)
     is_covered = (rows != UNKNOWN).all(axis=1)

@@ -9,7 +9,12 @@ import numpy as np
 from gensim.models import FastText, KeyedVectors, Word2Vec
 from scipy.sparse.linalg import svds
 
+from .._runtime.files import PathLike
+from ..corpus.chunk import END
+from ..corpus.text import Text
+from ..corpus.tokens import Token
 from ..counting import count_cooccurrence
+from ..counting.encoding import cut_documents
 from ..model import Glove
 from ..settings import PAPER_COUNTING
 
@@ -100,3 +105,16 @@ _TRAINERS: Mapping[str, Callable[[str, Keywords], tuple[KeyedVectors, Keywords]]
     **{name: partial(_train_gensim, model_class) for name, model_class in _GENSIM_MODELS.items()},
     "svd": _train_svd,
 }
+
+
+def write_lines(text: Text, path: PathLike, line_tokens: int) -> None:
+    """Write a document a line, or several lines if it has over `line_tokens`. Spaces in tokens become underscores."""
+
+    def spell(words: list[Token], ids: np.ndarray) -> np.ndarray:
+        spellings = np.array(["_".join(str(word).split()) or "_" for word in words] + [END], dtype=object)
+        return np.asarray(spellings[ids])  # END is -1, so it picks itself
+
+    pieces = (spell(chunk.words.tolist(), chunk.ids) for chunk in text.chunks())
+    with open(path, "w", encoding="utf-8") as file:
+        for tokens in cut_documents(pieces, line_tokens):
+            file.write(" ".join(np.where(tokens == END, "\n", tokens)) + " ")

@@ -9,7 +9,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from .._runtime.files import PathLike, replacing
-from ..formats.targets import check_target
+from ..formats.streams import check_target
 
 _STARTS_OF_FORMULAS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -37,20 +37,10 @@ class Table:
         return []
 
     def save(self, path: PathLike) -> None:
-        """Write `records` to a file.
+        """Write `records` to a `.csv` or a `.json` file.
 
-        Parameters
-        ----------
-        path : path
-            Its extension, `.csv` or `.json`, chooses the format. In a CSV, text that a spreadsheet would run as a
-            formula gets a leading apostrophe.
+        In a CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
 
-        Returns
-        -------
-        None
-
-        Examples
-        --------
         >>> from gensim_glove import probability_ratios
         >>> probability_ratios([["ice", "water", "steam"]], probes=["water"]).save("ratios.csv")
         >>> Path("ratios.csv").read_text().splitlines()[0]

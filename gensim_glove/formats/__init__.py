@@ -1,4 +1,4 @@
-"""The GloVe world's files. What is read is recognised by its content; what is written takes its format from its name.
+"""The GloVe world's files. A file's name tells how it is packed and how to write it; its content, how to read it.
 
-`vectors` and `stanford` are public. `inputs` and `outputs` serve the command line.
+`vectors` and `stanford` are public.
 """

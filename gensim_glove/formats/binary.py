@@ -9,16 +9,16 @@ from typing import IO
 
 import numpy as np
 
-from .rows import Rows, decode_key
+from .loaded import LoadedVectors, decode_key
 
 _VALUE = np.dtype("<f4")
-_CHUNK_BYTES = 2**20
-_MAX_KEY_BYTES = 2**16
+_CHUNK_BYTES = 2**20  # read at once
+_MAX_KEY_BYTES = 2**16  # a limit, far above any real key
 _MAX_MAGNITUDE = 1e15  # bytes read out of step give numbers of any size
 _LIKELY_CAUSES = "the file is damaged, its header is wrong, or a key has a space in it"
 
 
-def read_binary(file: IO[bytes], rows: Rows, unicode_errors: str) -> None:
+def read_binary(file: IO[bytes], rows: LoadedVectors, unicode_errors: str) -> None:
     """Add the file's vectors to `rows`."""
     declared, size = map(int, file.readline().split())
     if not size:

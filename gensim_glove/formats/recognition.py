@@ -12,6 +12,11 @@ _TAR = rb"(?s).{257}ustar(\x0000|  \0)"
 _OTHER_FORMATS = {
     _PICKLE: "a pickle, which can run code; if you trust it, open it with Glove.load or KeyedVectors.load",
     _TAR: "a tar archive; unpack it first",
+    rb"PK\x03\x04": "a zip archive; end its name with .zip",
+    rb"\x1f\x8b\x08": "compressed with gzip; end its name with .gz",
+    rb"BZh[1-9]1AY": "compressed with bzip2; end its name with .bz2",
+    rb"\xfd7zXZ": "compressed with xz; end its name with .xz",
+    rb"\x28\xb5\x2f\xfd": "compressed with Zstandard; end its name with .zst",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
     rb"\xba\x16\x4f\x2f": "a fastText model; open it with gensim.models.fasttext.load_facebook_vectors",
     rb"\x93NUMPY": "a NumPy array, which has no words; give them to KeyedVectors.add_vectors with it",
@@ -19,7 +24,7 @@ _OTHER_FORMATS = {
 }
 
 
-class Format(enum.Enum):
+class VectorFormat(enum.Enum):
     """Stanford's `vectors.bin` has no signature, so it is among the unknown."""
 
     TEXT = enum.auto()
@@ -27,14 +32,14 @@ class Format(enum.Enum):
     UNKNOWN = enum.auto()
 
 
-def recognise(start: bytes) -> Format:
+def recognise(start: bytes) -> VectorFormat:
     """The format of the file that begins with `start`."""
     if re.match(_TAR, start):
-        return Format.UNKNOWN
+        return VectorFormat.UNKNOWN
     first_line, _, rest = start.partition(b"\n")
     if parse_header(first_line):
-        return Format.TEXT if _is_text(rest) else Format.WORD2VEC_BINARY
-    return Format.TEXT if _is_text(start) else Format.UNKNOWN
+        return VectorFormat.TEXT if _is_text(rest) else VectorFormat.WORD2VEC_BINARY
+    return VectorFormat.TEXT if _is_text(start) else VectorFormat.UNKNOWN
 
 
 def parse_header(line: bytes) -> tuple[int, int] | None:

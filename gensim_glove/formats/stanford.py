@@ -1,6 +1,7 @@
 """`vocab.txt`, `cooccurrence.bin` and `vectors.bin`, so that either Stanford's programs or ours can do any stage."""
 
 import codecs
+import io
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,10 +17,8 @@ from ..cooccurrence import Counts
 from ..corpus.tokens import Token, spelled_out
 from ..model import Glove
 from ..settings import PAPER
-from .completeness import check_complete
-from .rows import Rows, decode_key
-from .streams import Content, unpacked
-from .targets import check_distinct, check_not_zip, check_target
+from .loaded import LoadedVectors, decode_key
+from .streams import check_distinct, check_not_zip, check_target, read_all, unpacked
 
 __all__ = [
     "load_model",
@@ -36,36 +35,24 @@ RECORD = np.dtype([("row", "i4"), ("column", "i4"), ("count", "f8")])  # ids sta
 
 _VOCAB_LINE = re.compile(rb"(?P<word>[^\t\r]*[^ \t\r])[ \t]+(?P<count>\d{1,15})\s*")
 _WORD = re.compile(r"[^ \t\r\n\v\f\0\ufeff]+")
-_MAX_WORD_BYTES = 999
-_RECORDS_AT_ONCE = 2**22
+_MAX_WORD_BYTES = 999  # MAX_STRING_LENGTH in Stanford's source, less its NUL
+_RECORDS_AT_ONCE = 2**22  # 64 MB
 # Other formats of a fitting size show as float64 values outside these magnitudes.
 _SMALLEST_PARAMETER, _LARGEST_PARAMETER = 1e-50, 1e6
 
 
 def read_vocab(path: PathLike, unicode_errors: str = "strict") -> dict[str, int]:
-    """Read a `vocab.txt`.
+    """Read a `vocab.txt` as each word's count, in the file's order.
 
-    Parameters
-    ----------
-    path : path or URL
-        A word and its count on each line.
-    unicode_errors : str, default "strict"
-        What to do with a word that is not UTF-8, as for `bytes.decode`.
+    `unicode_errors` says what to do with a word that is not UTF-8, as for `bytes.decode`.
 
-    Returns
-    -------
-    dict
-        Each word's count, in the file's order.
-
-    Examples
-    --------
     >>> write_vocab({"ice": 3, "steam": 2}, "vocab.txt")
     >>> read_vocab("vocab.txt")
     {'ice': 3, 'steam': 2}
     """
     words: dict[str, int] = {}
-    with unpacked(path) as content:
-        for number, line in enumerate(content.file, 1):
+    with unpacked(path) as file:
+        for number, line in enumerate(file, 1):
             if number == 1:
                 line = line.removeprefix(codecs.BOM_UTF8)
             if not line.strip():
@@ -83,82 +70,43 @@ def read_vocab(path: PathLike, unicode_errors: str = "strict") -> dict[str, int]
 
 
 def write_vocab(words: Mapping[Token, int], path: PathLike) -> None:
-    """Write a `vocab.txt`. Words with ASCII whitespace or over 999 bytes are refused: Stanford's would misread them.
+    """Write word counts, such as `counts.words`, as a `vocab.txt`.
 
-    Parameters
-    ----------
-    words : mapping
-        Each word's count, such as `counts.words`.
-    path : path
-        Any file there is replaced.
-
-    Returns
-    -------
-    None
-
-    Examples
-    --------
-    >>> write_vocab({"ice": 3, "steam": 2}, "vocab.txt")
-    >>> Path("vocab.txt").read_text().splitlines()
-    ['ice 3', 'steam 2']
+    Words with ASCII whitespace or over 999 bytes are refused, since Stanford's programs would misread them.
     """
     check_targets(vocab=path)
     with replacing(path) as draft:
         _write_words(words, draft)
 
 
-def read_cooccurrence(path: PathLike, vocab: PathLike) -> Counts:
-    """Read a `cooccurrence.bin`, shuffled or not. Records of the same pair add up.
+def read_cooccurrence(path: PathLike, vocab: PathLike, symmetric: bool = True) -> Counts:
+    """Read a `cooccurrence.bin`, shuffled or not, and the `vocab.txt` that it was counted with.
 
-    It may be compressed, and is converted in memory. With a small vocabulary Stanford's `cooccur` doubles its first
-    record, which is read as written.
+    The result is for `Glove.from_cooccurrence`. Records of the same pair add up. With a small vocabulary Stanford's
+    `cooccur` doubles its first record, which is read as written.
 
-    A file that is cut short is refused: its last words have no rows, many words have no records, or its symmetric
-    counts lack mirror images. One-sided counts show a cut only by the first two. To train on a matrix that was pruned
-    on purpose, give it to `Glove.from_cooccurrence`.
+    The file has no length or checksum, so a record without its mirror image is taken to show that it was cut short. For
+    the output of `cooccur -symmetric 0`, pass `symmetric=False`.
 
-    Parameters
-    ----------
-    path : path or URL
-        The binary file.
-    vocab : path or URL
-        The `vocab.txt` that it was counted with.
-
-    Returns
-    -------
-    Counts
-        For `Glove.from_cooccurrence`.
-
-    Examples
-    --------
     >>> save_counts(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin", "vocab.txt")
     >>> read_cooccurrence("cooccurrence.bin", "vocab.txt").matrix.toarray().tolist()
     [[0.0, 2.0], [2.0, 1.0]]
     """
     words = read_vocab(vocab)
-    with unpacked(path) as content:
-        matrix = _matrix_in(content, len(words))
+    with unpacked(path) as file:
+        matrix = _matrix_in(file, len(words))
         counts = Counts.from_matrix(matrix, list(words), list(words.values()))
-        check_complete(matrix, np.array(list(words.values()), np.float64), counts.symmetric)
+        if symmetric and not counts.symmetric and (matrix.astype(bool) != matrix.T.astype(bool)).nnz:
+            raise ValueError(
+                "it is cut short, since some records lack their mirror image; copy or count it again. If it holds "
+                "one-sided counts, pass symmetric=False (--no-symmetric on the command line)"
+            )
     return counts
 
 
 def write_cooccurrence(counts: Counts, path: PathLike) -> None:
-    """Write a `cooccurrence.bin`, sorted by both ids as `cooccur` does. `save_counts` also writes the vocabulary.
+    """Write counts, such as `model.counts`, as a `cooccurrence.bin`, sorted by both ids as `cooccur` does.
 
-    Parameters
-    ----------
-    counts : Counts
-        Such as `model.counts`.
-    path : path
-        Any file there is replaced.
-
-    Returns
-    -------
-    None
-
-    Examples
-    --------
     >>> write_cooccurrence(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin")
     >>> np.fromfile("cooccurrence.bin", RECORD).tolist()
     [(1, 2, 2.0), (2, 1, 2.0), (2, 2, 1.0)]
@@ -169,25 +117,7 @@ def write_cooccurrence(counts: Counts, path: PathLike) -> None:
 
 
 def save_counts(counts: Counts, path: PathLike, vocab: PathLike) -> None:
-    """Write `cooccurrence.bin` and `vocab.txt`: both, or after a failure neither.
-
-    Parameters
-    ----------
-    counts : Counts
-        Such as `model.counts`.
-    path, vocab : path
-        Where the records and the vocabulary go.
-
-    Returns
-    -------
-    None
-
-    Examples
-    --------
-    >>> save_counts(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin", "vocab.txt")
-    >>> list(read_vocab("vocab.txt"))
-    ['ice', 'steam']
-    """
+    """Write `cooccurrence.bin` to `path` and `vocab.txt` to `vocab`: both, or after a failure neither."""
     check_targets(path, vocab)
     with replacing_together(path, vocab) as (records_draft, vocab_draft):
         _write_words(counts.words, vocab_draft)
@@ -195,32 +125,19 @@ def save_counts(counts: Counts, path: PathLike, vocab: PathLike) -> None:
 
 
 def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> Glove:
-    """Read a `vectors.bin` as a model that can train further.
+    """Read a `vectors.bin` and its `vocab.txt` as a model that can train further.
 
-    Parameters
-    ----------
-    path : path or URL
-        The binary file.
-    vocab : path or URL
-        Its `vocab.txt`.
-    **settings
-        As for `Glove.paper`. The file decides `vector_size`.
+    `settings` are as for `Glove.paper`, but the file decides `vector_size`. It has no AdaGrad sums, so they start
+    afresh.
 
-    Returns
-    -------
-    Glove
-        With the file's vectors and biases. The file has no AdaGrad sums, so they start afresh.
-
-    Examples
-    --------
     >>> from gensim.test.utils import common_texts
     >>> save_model(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin", "vocab.txt")
     >>> load_model("vectors.bin", "vocab.txt", x_max=10).context_vectors.shape
     (12, 4)
     """
     words = read_vocab(vocab)
-    with unpacked(path) as content:
-        parameters = _parameters_in(content, len(words))
+    with unpacked(path) as file:
+        parameters = _parameters_in(file, len(words))
         _check_magnitudes(parameters, len(words))
     size = parameters.shape[2] - 1
     if settings.setdefault("vector_size", size) != size:
@@ -232,24 +149,6 @@ def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
     """Write `vectors.bin` and `vocab.txt`, for `load_model` or `glove -load-init-param 1`: both, or neither.
 
     The file has the fitted vectors and biases, and no room for post-processing. To keep `wv`, use `save_vectors`.
-
-    Parameters
-    ----------
-    model : Glove
-        A trained one.
-    path, vocab : path
-        Where the parameters and the vocabulary go.
-
-    Returns
-    -------
-    None
-
-    Examples
-    --------
-    >>> from gensim.test.utils import common_texts
-    >>> save_model(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin", "vocab.txt")
-    >>> read_vocab("vocab.txt")["system"]
-    4
     """
     check_targets(path, vocab)
     words = {word: int(model.wv.get_vecattr(word, "count")) for word in model.wv.index_to_key}
@@ -261,19 +160,6 @@ def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
 def write_parameters(model: Glove, path: PathLike) -> None:
     """Write `vectors.bin` alone.
 
-    Parameters
-    ----------
-    model : Glove
-        A trained one.
-    path : path
-        Any file there is replaced.
-
-    Returns
-    -------
-    None
-
-    Examples
-    --------
     >>> from gensim.test.utils import common_texts
     >>> write_parameters(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin")
     >>> np.fromfile("vectors.bin").reshape(2, 12, -1).shape  # word or context, word, vector and then bias
@@ -284,9 +170,9 @@ def write_parameters(model: Glove, path: PathLike) -> None:
         _write_sides(model, draft)
 
 
-def read_sums(content: Content, words: Sequence[str], rows: Rows) -> None:
+def read_sums(file: io.BufferedReader, words: Sequence[str], rows: LoadedVectors) -> None:
     """Add to `rows` each word's vector plus its context vector, from a `vectors.bin`."""
-    parameters = _parameters_in(content, len(words))
+    parameters = _parameters_in(file, len(words))
     for wanted in rows.block_sizes():
         if rows.seen == len(words):
             break
@@ -316,8 +202,8 @@ def check_words(words: Iterable[Token]) -> None:
             )
 
 
-def _matrix_in(content: Content, words: int) -> csr_matrix:
-    data = content.whole()
+def _matrix_in(file: io.BufferedReader, words: int) -> csr_matrix:
+    data = read_all(file)
     if not len(data) or len(data) % RECORD.itemsize:
         raise ValueError(
             f"its {len(data)} bytes are not whole {RECORD.itemsize}-byte records; it is empty or cut short"
@@ -340,9 +226,9 @@ def _matrix_in(content: Content, words: int) -> csr_matrix:
     return matrix
 
 
-def _parameters_in(content: Content, words: int) -> np.ndarray:
+def _parameters_in(file: io.BufferedReader, words: int) -> np.ndarray:
     """A `vectors.bin` as an array indexed by word or context, by word, and by the vector and then the bias."""
-    data = content.whole()
+    data = read_all(file)
     width, extra = divmod(len(data), 2 * words * np.dtype(np.float64).itemsize)
     if extra or width < 2:
         raise _not_parameters(words)

@@ -1,119 +1,55 @@
-"""The bytes in a file or at a URL, out of any compression or zip, which are recognised by their first bytes."""
+"""Opening a file to read, out of any zip or compression; and checking, before the work, that one can be written."""
 
 import contextlib
+import glob
 import io
-import lzma
 import os
-import re
-import shutil
-import sys
-import tempfile
 import zipfile
-import zlib
-from collections.abc import Iterator
-from pathlib import PurePosixPath
-from typing import IO, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import smart_open
 from smart_open.compression import compression_wrapper
 
-from .._runtime.files import PathLike, expand, is_url
+from .._runtime.files import PathLike, drafting, expand, is_url, real_path
+from .names import compression_of, extension_of, file_name
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+_BUFFER_BYTES = 2**20  # and so the most that `peek` gives
+_MEMBERS_SHOWN = 20  # in a message
 
-_START_BYTES = 2**16
-_BUFFER_BYTES = 2**20
-_MAX_LAYERS = 4
-_MEMBERS_SHOWN = 20
-_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
-_COMPRESSION_SIGNATURES = {
-    ".gz": rb"\x1f\x8b\x08",
-    ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
-    ".xz": rb"\xfd7zXZ\x00",
-    ".zst": rb"\x28\xb5\x2f\xfd",
-    ".lz4": rb"\x04\x22\x4d\x18",
-}
-# bz2 and gzip report damage as OSError; zipfile reports a password or an unknown method as RuntimeError.
-_UNPACKING_ERRORS = (zstd.ZstdError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-
-
-class Content(NamedTuple):
-    """Unpacked bytes in `file`, with `start` as a preview. `plain_path` is any local file with just them."""
-
-    start: bytes
-    file: IO[bytes]
-    plain_path: str | None
-
-    def whole(self) -> np.ndarray:
-        """All the bytes, mapped rather than read where that is possible."""
-        if self.plain_path and self.start:
-            return np.memmap(self.plain_path, np.uint8, "r")
-        return np.frombuffer(self.file.read(), np.uint8)
+type Input = PathLike | int  # a path, a URL or a file descriptor
 
 
 @contextlib.contextmanager
-def unpacked(path: PathLike, member: str | None = None) -> Iterator[Content]:
+def unpacked(path: PathLike, member: str | None = None) -> Iterator[io.BufferedReader]:
     """Open a file for reading. Damage, and any ValueError in the block, become a ValueError that names the file."""
+    name = file_name(path)
     with contextlib.ExitStack() as stack:
-        file = stack.enter_context(smart_open.open(expand(path), "rb", compression="disable"))
+        file: Any = stack.enter_context(
+            smart_open.open(expand(path), "rb", compression=compression_of(name) or "disable")
+        )
         try:
-            yield _unpack(file, expand(path), member, stack)
+            if name.suffix.lower() == ".zip":
+                archive = stack.enter_context(zipfile.ZipFile(file))
+                file = stack.enter_context(archive.open(_choose_member(archive, member)))
+            elif member is not None:
+                raise ValueError("member= is for files whose name ends in .zip")
+            yield stack.enter_context(io.BufferedReader(file, _BUFFER_BYTES))
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
-        except EOFError:
-            raise ValueError(f"{path}: the compressed data is cut short; copy or download it again") from None
-        except _UNPACKING_ERRORS as error:
-            raise ValueError(f"{path}: it is damaged or cannot be unpacked ({error})") from error
+        except MemoryError:
+            raise
+        except Exception as error:  # each compression has errors of its own
+            problem = f"{path}: it is cut short, damaged or not packed as its name says ({error})"
+            raise ValueError(problem + "; download it first" * is_url(path)) from error
 
 
-def _unpack(file: IO[bytes], path: str, member: str | None, stack: contextlib.ExitStack) -> Content:
-    plain_path = path if os.path.isfile(path) else None
-    for layer in range(_MAX_LAYERS):
-        start = file.read(_START_BYTES)
-        rejoined = io.BufferedReader(_Rejoined(start, file), _BUFFER_BYTES)
-        if start.startswith(_ZIP_SIGNATURES):
-            can_seek = layer == 0 and _can_seek(path)
-            archive = stack.enter_context(zipfile.ZipFile(file if can_seek else _spool(rejoined, stack)))
-            file = stack.enter_context(archive.open(_choose_member(archive, member)))
-            member = None
-        elif compression := _compression_in(start):
-            file = stack.enter_context(compression_wrapper(rejoined, "rb", compression))
-        elif member is not None:
-            raise ValueError("member= is for zip files, and this is not one")
-        else:
-            return Content(start, rejoined, plain_path)
-        plain_path = None
-    raise ValueError("it is packed too many times over; unpack it first")
-
-
-def _compression_in(start: bytes) -> str | None:
-    for extension, signature in _COMPRESSION_SIGNATURES.items():
-        if re.match(signature, start):
-            return extension
-    return None
-
-
-def _can_seek(path: str) -> bool:
-    """Only trying shows whether a server sends ranges, and a failed try spoils the stream, so this opens another."""
-    if not is_url(path):
-        return os.path.isfile(path)
-    try:
-        with smart_open.open(path, "rb", compression="disable") as file:
-            file.seek(-1, os.SEEK_END)
-            return len(file.read(2)) == 1
-    except (OSError, ValueError):
-        return False
-
-
-def _spool(file: IO[bytes], stack: contextlib.ExitStack) -> IO[bytes]:
-    """A zip lists its files at its end, which a pipe, or a server that sends no ranges, cannot skip to."""
-    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(file, copy)
-    return copy
+def read_all(file: io.BufferedReader) -> np.ndarray:
+    """All the bytes. A plain local file is mapped, not read."""
+    is_plain = isinstance(file.raw, io.BufferedReader) and isinstance(file.raw.raw, io.FileIO) and file.seekable()
+    return np.memmap(file, np.uint8, "r") if is_plain and file.peek() else np.frombuffer(file.read(), np.uint8)
 
 
 def _choose_member(archive: zipfile.ZipFile, member: str | None) -> str:
@@ -128,16 +64,61 @@ def _choose_member(archive: zipfile.ZipFile, member: str | None) -> str:
     raise ValueError(f"choose a file in this zip with member=: {', '.join(visible[:_MEMBERS_SHOWN])}")
 
 
-class _Rejoined(io.RawIOBase):
-    """A stream whose start has been read, as if it had not been."""
+def check_target(path: PathLike, can_compress: bool = True) -> None:
+    """Raise unless a file can be written at `path`, packed as its name says."""
+    if is_url(path):
+        raise ValueError(f"cannot write {path}: write a local file, and then upload it")
+    if not os.path.basename(path):
+        raise ValueError(f"cannot write {os.fspath(path)!r}: it names a folder; give a file name")
+    if compression := compression_of(path):
+        if not can_compress:
+            raise ValueError(f"cannot write {path}: this format is not compressed; drop the {compression}")
+        _check_compressor(compression, path)
+    with drafting(path) as draft:  # only trying shows a name that is too long, or a disk that takes no files
+        draft.touch()
 
-    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._start, self._rest = io.BytesIO(start), rest
 
-    def readable(self) -> bool:
-        return True
+def check_not_zip(path: PathLike) -> None:
+    """Raise ValueError for a name that promises an archive."""
+    if extension_of(path) in (".zip", ".tar", ".tgz", ".7z"):
+        raise ValueError(f"cannot write {path}: archives are not written; to compress, end the name with .gz")
 
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        data = self._start.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+
+def check_distinct(outputs: Sequence[PathLike], inputs: Iterable[Input] = ()) -> None:
+    """Raise ValueError if writing an output would replace an input or another output, under whatever name."""
+    taken = {_identity(source) for source in inputs}
+    for output in outputs:
+        if _identity(output) in taken:
+            raise ValueError(f"{output} is also an input or another output; choose another name")
+        taken.add(_identity(output))
+
+
+def side_files(path: PathLike) -> list[Path]:
+    """The files that belong to a model saved at `path`, by Glove or by Gensim."""
+    if is_url(path):
+        return []
+    files = {
+        _identity(file): file
+        for model in (Path(expand(path)), real_path(path))
+        for pattern in (".glove-*", ".*.np[yz]")
+        for file in model.parent.glob(glob.escape(model.name) + pattern)
+    }
+    return list(files.values())
+
+
+def _check_compressor(compression: str, path: PathLike) -> None:
+    try:
+        compression_wrapper(io.BytesIO(), "wb", compression).close()
+    except ImportError as error:
+        raise ValueError(f"cannot write {path}: {compression} needs a package ({error}); or use .gz") from None
+
+
+def _identity(file: Input) -> object:
+    """What all names of one file have in common, hard links included."""
+    if not isinstance(file, int):
+        file = expand(os.fspath(file).removeprefix("file://"))
+    try:
+        status = os.stat(file)
+    except OSError:
+        return file if isinstance(file, int) else os.path.normcase(real_path(file))
+    return status.st_dev, status.st_ino

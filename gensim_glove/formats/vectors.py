@@ -1,6 +1,7 @@
 """`load_vectors` and `save_vectors`."""
 
 import codecs
+import io
 import numbers
 import re
 import warnings
@@ -13,14 +14,14 @@ from gensim.models import KeyedVectors
 from .._runtime.files import PathLike, replacing
 from ..corpus.tokens import Token, spelled_out
 from ..integer_keys import guarding_integers, with_string_keys
-from . import stanford, text
+from . import stanford, vector_text
 from .binary import read_binary
+from .loaded import LoadedVectors
 from .names import format_for
-from .recognition import Format, explain_unknown, recognise
-from .rows import Rows
-from .streams import Content, unpacked
-from .targets import check_not_zip, check_target
+from .recognition import VectorFormat, explain_unknown, recognise
+from .streams import check_not_zip, check_target, unpacked
 
+_START_BYTES = 2**16  # that tell the format: several lines of the longest vectors in use
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")  # as `str` writes one, so that "007" stays apart from 7
 
 
@@ -53,7 +54,7 @@ def load_vectors(
     ----------
     path : path or URL
         GloVe or word2vec text with spaces or tabs, word2vec's binary format, or Stanford's `vectors.bin`: each
-        plain, compressed or in a zip.
+        plain, or with a name that ends in `.gz`, `.bz2`, `.xz`, `.zst` or `.zip`.
     vocab : path or URL, optional
         Stanford's `vocab.txt`. `vectors.bin` needs it; for other formats it supplies word counts.
     member : str, optional
@@ -85,9 +86,9 @@ def load_vectors(
         raise ValueError(f"unicode_errors must be 'strict', 'replace' or 'ignore', got {unicode_errors!r}") from None
 
     counts = None if vocab is None else stanford.read_vocab(vocab, unicode_errors)
-    rows = Rows(None if limit is None else int(limit))
-    with unpacked(path, member) as content:
-        _read(content, counts, rows, unicode_errors)
+    rows = LoadedVectors(None if limit is None else int(limit))
+    with unpacked(path, member) as file:
+        _read(file, counts, rows, unicode_errors)
         _check_complete(rows, counts)
     if rows.repeated:
         warnings.warn(f"kept the first vector of {len(rows.repeated)} repeated keys: {rows.repeated[:5]}", stacklevel=2)
@@ -111,10 +112,6 @@ def save_vectors(wv: KeyedVectors, path: PathLike) -> None:
     path : path
         Compressed if it ends in `.gz`, `.bz2`, `.xz` or `.zst`.
 
-    Returns
-    -------
-    None
-
     Examples
     --------
     >>> from gensim.test.utils import datapath
@@ -137,7 +134,7 @@ def write_vectors(wv: KeyedVectors, path: PathLike, format: str) -> None:
     with replacing(path) as draft:
         if format == "glove":
             with smart_open.open(draft, "wb") as file:
-                file.writelines(text.format_lines(wv.index_to_key, wv.vectors))
+                file.writelines(vector_text.format_lines(wv.index_to_key, wv.vectors))
         else:
             with_string_keys(wv).save_word2vec_format(str(draft), binary=format == "word2vec-binary")
 
@@ -145,7 +142,7 @@ def write_vectors(wv: KeyedVectors, path: PathLike, format: str) -> None:
 def check_keys(keys: Sequence[Token], format: str) -> None:
     """Raise ValueError for a key that would not read back."""
     if format == "glove":
-        return text.check_keys(keys)
+        return vector_text.check_keys(keys)
     for key in spelled_out(keys):
         if re.search(r"[ \t\n\0]", key):
             raise ValueError(f"word2vec's formats cannot hold the key {key!r}; use Gensim's format")
@@ -164,19 +161,19 @@ def check_vectors(wv: KeyedVectors) -> None:
         raise ValueError("some of the vectors' values are NaN or infinite")
 
 
-def _read(content: Content, counts: Mapping[str, int] | None, rows: Rows, unicode_errors: str) -> None:
-    match recognise(content.start):
-        case Format.TEXT:
-            text.read_text(content.file, rows, unicode_errors)
-        case Format.WORD2VEC_BINARY:
-            read_binary(content.file, rows, unicode_errors)
+def _read(file: io.BufferedReader, counts: Mapping[str, int] | None, rows: LoadedVectors, unicode_errors: str) -> None:
+    match recognise(start := file.peek()[:_START_BYTES]):
+        case VectorFormat.TEXT:
+            vector_text.read_text(file, rows, unicode_errors)
+        case VectorFormat.WORD2VEC_BINARY:
+            read_binary(file, rows, unicode_errors)
         case _ if counts is not None:
-            stanford.read_sums(content, list(counts), rows)
+            stanford.read_sums(file, list(counts), rows)
         case _:
-            raise ValueError(explain_unknown(content.start))
+            raise ValueError(explain_unknown(start))
 
 
-def _check_complete(rows: Rows, counts: Mapping[str, int] | None) -> None:
+def _check_complete(rows: LoadedVectors, counts: Mapping[str, int] | None) -> None:
     found = len(rows.key_to_index)
     if not found:
         raise ValueError("it has no vectors")
@@ -188,7 +185,7 @@ def _check_complete(rows: Rows, counts: Mapping[str, int] | None) -> None:
         )
 
 
-def _keyed_vectors(rows: Rows, counts: Mapping[str, int] | None) -> KeyedVectors:
+def _keyed_vectors(rows: LoadedVectors, counts: Mapping[str, int] | None) -> KeyedVectors:
     wv = KeyedVectors(rows.vectors.shape[1])
     wv.vectors = rows.vectors
     wv.key_to_index = rows.key_to_index

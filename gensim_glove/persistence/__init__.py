@@ -1,7 +1,7 @@
 """Saved models: Gensim's `SaveLoad`, with a format that is checked and that outlives our classes.
 
 `schema` names what is saved, and `migrations` brings older saves up to that. `envelope` wraps the fields with
-checksums, as the state of a pickle, and `files` writes that pickle and its side files.
+checksums, as the state of a pickle, and `saving` writes that pickle and its side files.
 """
 
 import copy
@@ -12,7 +12,7 @@ from gensim.utils import PICKLE_PROTOCOL, SaveLoad
 
 from .._runtime.files import PathLike
 from .envelope import Envelope, needs_side_files, seal, unseal
-from .files import SaveOptions, load_file, save_file, side_files_prefix
+from .saving import SaveOptions, load_file, save_file, side_files_prefix
 from .schema import Fields, from_fields, to_fields
 
 
@@ -34,7 +34,7 @@ class Persistent(SaveLoad):
 
         Not saved: callbacks, `trim_rule`, a `tokenize` function, the Dask client, `scratch_dir`, `checkpoint_dir`, and
         your text. So if `build_vocab` has read text that nothing has counted, the loaded model's `train` asks for it.
-        A copy or a plain pickle does keep that text.
+        A copy or a plain pickle does keep that text, and the function.
 
         Parameters
         ----------
@@ -84,13 +84,14 @@ class Persistent(SaveLoad):
         return model
 
     def __getstate__(self) -> Envelope:
-        return seal(to_fields(vars(self), with_text=True))
+        return seal(to_fields(vars(self), with_text=True)) | {"_tokenize": vars(self)["tokenize"]}
 
     def __setstate__(self, envelope: Envelope) -> None:
         if needs_side_files(envelope):
             self._envelope = envelope  # Gensim's `load` goes on to `_load_specials`, which is told where they are
         else:
             self._restore(unseal(envelope))
+            self.tokenize: Any = envelope.get("_tokenize", self.tokenize)
 
     def _load_specials(self, fname: str, mmap: str | None, *_: object) -> None:
         if "_envelope" in vars(self):
@@ -109,5 +110,5 @@ class Persistent(SaveLoad):
         other = memo[id(self)] = object.__new__(type(self))
         other._restore(copy.deepcopy(to_fields(vars(self)), memo))
         other._history.pending, other._history.missing = self._history.pending, self._history.missing
-        other.__dict__.update({name: vars(self)[name] for name in ("_client", "_scanned", "scratch_dir")})
+        other.__dict__.update({name: vars(self)[name] for name in ("_client", "_scanned", "scratch_dir", "tokenize")})
         return other

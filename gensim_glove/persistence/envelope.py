@@ -4,7 +4,6 @@ Arrays and counts are taken out of the fields as *parts*. Each is a NumPy file, 
 or, if large, is a side file.
 """
 
-import errno
 import io
 import pickle
 import zlib
@@ -131,7 +130,7 @@ class _Unsealer(pickle.Unpickler):
             with smart_open.open(path, "rb") as file:
                 return np.lib.format.read_array(_as_stream(file))
         if not name.endswith(".npy"):
-            raise OSError(errno.EINVAL, f"cannot map the compressed file {path}; load it without mmap")
+            raise PermissionError(f"cannot map the compressed file {path}; load it without mmap")
         return np.lib.format.open_memmap(path, self._mmap)
 
 

@@ -1,16 +1,17 @@
 """The fields of a model that an earlier release saved. Each migration writes down what that release did."""
 
+import contextlib
 import math
+import pickle
 from typing import Any, Self
 
 import numpy as np
 from gensim.utils import SaveLoad
 
 from ..cooccurrence import Counts
-from ..corpus.spellings import Spellings
+from ..corpus.chunk import Spellings
 from ..corpus.text import PlainText
-from ..parameters import Parameters
-from ..projection import Projection
+from ..parameters import Parameters, Projection
 from ..settings import ADDED_SINCE_FORMAT_1, FORMER_DEFAULTS, FormerDefault
 from .schema import Fields
 
@@ -46,6 +47,9 @@ def from_format_2(fields: Fields) -> Fields:
     settings, counts = fields["settings"], fields["counts"]
     for name, default in FORMER_DEFAULTS.items():
         settings[name] = FormerDefault(default) if settings[name] == default else settings[name]
+    if isinstance(function := settings["tokenize"], dict) and function["pickled"]:
+        with contextlib.suppress(Exception):  # its module may be absent here
+            settings["tokenize"] = pickle.loads(function["pickled"])
     old = fields["weights"] or vars(Parameters.empty(settings["vector_size"], settings["tied"]))
     parameters = {"fitted_sums" if name == "evidence" else name: array for name, array in old.items()}
     transit = fields.get("in_transit")

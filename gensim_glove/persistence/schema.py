@@ -15,11 +15,9 @@ from ..corpus import Text
 from ..counting import History
 from ..embeddings import Embeddings
 from ..integer_keys import guarding_integers
-from ..parameters import Anchors, Parameters
-from ..projection import Projection
-from ..settings import FOLDER_SETTINGS, SETTINGS
+from ..parameters import Anchors, Parameters, Projection
+from ..settings import FOLDER_SETTINGS, SETTINGS, AbsentTokenizer
 from ..vocabulary import RunningTally
-from .tokenizers import SavedTokenizer, restored
 
 #: Named fields, as they are saved.
 type Fields = dict[str, Any]
@@ -58,7 +56,8 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
         "other_attributes": {name: value for name, value in attributes.items() if name not in known},
     }
     if callable(function := attributes["tokenize"]):
-        fields["settings"]["tokenize"] = SavedTokenizer(function, may_be_named=with_text)
+        # Pickle cannot write a lambda, and would take whichever other function has the name when the file is opened.
+        fields["settings"]["tokenize"] = {"name": AbsentTokenizer.of(function).name}
     if with_text and all(isinstance(text, Text | None) for text in [*history.pending, scanned]):
         plain = {id(text): text.plain() for text in [*history.pending, scanned] if text}
         texts, own = [plain[id(text)] for text in history.pending], plain.get(id(scanned))
@@ -76,7 +75,8 @@ def from_fields(fields: Fields) -> dict[str, Any]:
     """The attributes of a model with these fields."""
     attributes = dict(fields["other_attributes"]) | {name: fields[name] for name in _PLAIN}
     attributes |= {name: None if name in FOLDER_SETTINGS else fields["settings"][name] for name in SETTINGS}
-    attributes["tokenize"] = restored(attributes["tokenize"])
+    if isinstance(function := attributes["tokenize"], dict):
+        attributes["tokenize"] = AbsentTokenizer(function["name"])
 
     anchors, projection = fields["parameters"]["anchors"], fields["projection"] and Projection(**fields["projection"])
     parameters = Parameters(**fields["parameters"] | {"anchors": anchors and Anchors(**anchors)})

@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.allocation import release_memory
-from .._runtime.blas import one_blas_thread
+from .._runtime.machine import release_memory
 from .._runtime.rows import by_rows, gram, lengths, unit_rows
-from .._runtime.threads import in_background
+from .._runtime.threads import in_background, one_blas_thread
 from ..cooccurrence import Counts
 from ..corpus.tokens import Token
-from ..parameters import Parameters
-from ..projection import Projection, projected
+from ..parameters import Parameters, Projection, projected
 from ..settings import Settings
 from . import flattening, inflections, spelling, word_order
 from .letters import letters_of
@@ -41,7 +39,7 @@ def bytes_needed(words: int, vector_size: int, settings: Settings) -> int:
 @one_blas_thread()
 def postprocess(
     parameters: Parameters,
-    has_say: np.ndarray,
+    is_used: np.ndarray,
     keys: list[Token],
     bigrams: Counts | None,
     evidence: Evidence,
@@ -50,7 +48,7 @@ def postprocess(
 ) -> Projection | None:
     """None if the parameters are best shown as they are. Only the marked words are looked at, and moved."""
     release_memory(int(8 * evidence.cells))  # of the cells
-    rows = slice(None) if has_say.all() else np.flatnonzero(has_say)
+    rows = slice(None) if is_used.all() else np.flatnonzero(is_used)
     vectors, power = parameters.sums(rows), settings.flattening
     if power is None:
         power = (

@@ -12,7 +12,7 @@ from .._runtime.rows import by_rows, cosines, mean_row
 #: The cosines at which agreement starts and is complete, for a frequent word in a large corpus.
 type Bounds = tuple[float, float]
 
-FOR_NGRAMS: Bounds = 0.2, 0.4
+FOR_NGRAMS: Bounds = 0.2, 0.4  # for the guess from a word's n-grams
 FOR_INFLECTIONS: Bounds = 0.3, 0.5  # for all of a word's together
 FOR_LINKS: Bounds = 0.05, 0.25  # for one inflection by itself
 FOR_ENDINGS: Bounds = -0.05, 0.1  # for syntactic vectors

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._runtime.rows import gram, mean_row
-from ..projection import Projection
+from .._runtime.rows import damping, gram, mean_row
+from ..parameters import Projection
 
 _POWER = 0.2  # chosen on the scorecard
 _LEAST_CELLS = 10**6  # in smaller matrices the weak directions are noise
@@ -18,7 +18,6 @@ def usual_power(words: int, vector_size: int, cells: float) -> float:
 def flattening(vectors: np.ndarray, power: float, threads: int) -> Projection:
     """The projection that shrinks each principal direction by (its variance / the median variance) ** power."""
     mean = mean_row(vectors, threads)
-    variances, axes = np.linalg.eigh(gram(vectors, threads=threads) - len(vectors) * np.outer(mean, mean))
-    strengths = np.clip(variances / (abs(np.median(variances)) + 1e-30), 1, _STRONGEST)
-    matrix = axes * strengths**-power @ axes.T
+    moments = gram(vectors, threads=threads) - len(vectors) * np.outer(mean, mean)
+    matrix = damping(moments, power, least=1, most=_STRONGEST, usual=np.median)
     return Projection.linear(matrix, mean - mean @ matrix)

@@ -14,7 +14,7 @@ from .._runtime.simd import add_multiple, prefetch_row, row_address
 from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, suited
 from .letters import MIXER, Letters
 
-_SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6
+_SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6  # in characters
 _REACH = 24  # a word's forms are sought among so many that follow it in the alphabet
 _FEWEST_PAIRS = 4  # that make a rule
 _PRIOR_PAIRS = 20  # unrelated pairs that every rule starts with
@@ -24,7 +24,7 @@ _PRIOR_COUNT = 10  # a word this frequent has half a vote
 _OWN_VOTES = 0.5  # for staying where it is
 _POOLING = 0.7  # a word's guess is divided by its votes to this power; 1 would give the mean
 _COMMON = 50  # a word much more frequent than this knows its own meaning
-_STEP_SIZE = 1.2
+_STEP_SIZE = 1.2  # the move, as a multiple of the guess
 _TASK_LINKS = 2**13  # for a thread at a time
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 START, END = 0x110000, 0x110001  # beyond Unicode
-MIXER = np.uint64(0x9E3779B97F4A7C15)
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, the usual multiplier for hashing
 
 
 class Letters(NamedTuple):

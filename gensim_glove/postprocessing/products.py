@@ -7,7 +7,7 @@ from .._runtime.compiling import compiled
 from .._runtime.rows import for_blocks
 from .._runtime.simd import add_multiple, prefetch_row, row_address
 
-_TASK_CELLS = 2**15
+_TASK_CELLS = 2**15  # for a thread at a time
 
 
 def product(matrix: csr_matrix, vectors: np.ndarray, threads: int, origin: np.ndarray | None = None) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 The recipe was made for text, whose counts are mostly small and sparse, and for which only the passes change. A few
 hundred products or codes give counts that are large and exact, and patterns that text's shrinkage would erase.
+The constants were chosen with benchmarks/planted.py and sequences.py, and checked on the scorecard.
 """
 
 from collections.abc import Callable
@@ -12,15 +13,15 @@ from scipy.sparse import csr_matrix
 
 _LEAST_IN_TEXT = 0.1  # one meeting at the edge of the default window
 _HIGH_IN_TEXT = 10  # nine cells in ten are under this
-_SHRINKAGE_PER_NOISE = 0.75
+_SHRINKAGE_PER_NOISE = 0.75  # as a share of the noise's singular value
 
 _MOST_ON_DIAGONAL = 0.15  # times the weight of all other cells; text has under 0.1
 _EXACT_BELOW_SHARE = 0.6  # of the shrinkage that text needs
 
-_MOST_REPEATS = 8
+_MOST_REPEATS = 8  # passes in an epoch
 _CELLS_PER_TOKEN, _MOST_CELLS = 4, 2 * 10**6  # what an epoch may visit, repeats included
 _CELLS_PER_PASS = 10**4  # that would take as long as a pass's overhead
-_LARGE_CELLS, _LEAST_PART = 2 * 10**7, 0.5
+_LARGE_CELLS, _LEAST_PART = 2 * 10**7, 0.5  # past so many an epoch shortens, down to this part of a pass
 
 
 class Scale(NamedTuple):

@@ -16,6 +16,7 @@ from .layout import MOST_ROWS, Layout
 GROUP = np.dtype([("row", "u2"), ("columns", "u2", LANES), ("targets", "i2", LANES), ("weights", "u2", LANES)])
 DRAWN = MOST_ROWS  # in place of a column: draw one afresh on every visit
 TARGET_STEP = 2**-8  # the logarithm of any float32 fits, and a count is kept to 0.2%, as a weight is
+TINY = 1e-30  # keeps a divisor above zero in float32
 
 
 def encode_targets(targets: np.ndarray) -> np.ndarray:
@@ -58,6 +59,11 @@ class Cells:
     def rounds(self) -> int:
         """How many rounds make a pass over the cells."""
         return len(self.tiles) * (2 if self.mirrored else 1)
+
+    @property
+    def pairs(self) -> int:
+        """How many counted cells and random pairs a pass visits."""
+        return LANES * sum(map(self.groups_in, range(self.rounds)))
 
     def round(self, number: int) -> list[Tile]:
         """Tiles that share no row partition and no column partition."""

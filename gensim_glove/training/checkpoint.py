@@ -1,4 +1,4 @@
-"""The finished stages of each `train` call on disk, so that the same script or the same model can continue it."""
+"""The finished stages of each `train` call, so that the same script or the same model can continue it."""
 
 import contextlib
 import json
@@ -12,13 +12,13 @@ from typing import Any
 import filelock
 import numpy as np
 
-from .._runtime.files import expand, replacing
+from .._runtime.files import expand, replacing, reporting_damage
 from .._runtime.hashing import fingerprint
 from ..cooccurrence import Counts
-from ..counting import Update
+from ..corpus.signature import Signature
+from ..counting import Batch, Update
 from ..embeddings import Embeddings
-from ..parameters import Anchors
-from ..projection import Projection, projected
+from ..parameters import Anchors, Parameters, Projection, projected
 from ..settings import ADDED_SINCE_FORMAT_1, FORMER_DEFAULTS, MACHINE, READING, SETTINGS, Settings
 
 logger = logging.getLogger(__name__)
@@ -127,7 +127,7 @@ class Checkpoint:
         if self.folder is None or not (path := self.folder / "weights.npz").exists():
             self.save(embeddings, [])
             return []
-        with _reporting_damage(path), np.load(path) as file:
+        with _reading(path), np.load(path) as file:
             saved = dict(file)
             if saved["vectors"].shape != embeddings.parameters.vectors.shape:
                 raise ValueError("its vectors have another shape")
@@ -140,7 +140,7 @@ class Checkpoint:
     def _recorded(self) -> Identity:
         if self.folder is None or not (path := self.folder / "run.json").exists():
             return {}
-        with _reporting_damage(path):
+        with _reading(path):
             return dict(json.loads(path.read_text()))
 
     def _check(self, identity: Identity, update: Update) -> None:
@@ -194,9 +194,59 @@ def _upgraded(saved: dict[str, np.ndarray], embeddings: Embeddings) -> dict[str,
     return {"locks": start["locks"], "shown": shown, "is_users": is_users} | saved
 
 
-@contextlib.contextmanager
-def _reporting_damage(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise ValueError(f"{path} is damaged ({error}); delete that file to do its part of the run again") from error
+def _reading(path: Path) -> contextlib.AbstractContextManager[None]:
+    return reporting_damage(f"{path} is damaged", "delete that file to do its part of the run again")
+
+
+@dataclass
+class Run:
+    """One call, from its beginning to its last epoch."""
+
+    settings: Settings
+    checkpoint: Checkpoint
+    corpus: Signature | None  # if one was given
+    epochs_before: int  # in the model's earlier calls
+    is_counted: bool = False
+    batch: Batch | None = None
+    parameters: Parameters | None = None  # where it was interrupted
+
+    def is_continued_by(self, later: "Run", parameters: Parameters) -> bool:
+        """Whether a later call asks for nothing else, of a model that has not changed since."""
+        free = MACHINE if later.corpus else (*MACHINE, "alpha", "min_alpha", "accumulate")  # which `train` may be given
+        has_same_settings = replace(later.settings, **self.settings.chosen(free)) == self.settings
+        return has_same_settings and later.corpus in (None, self.corpus) and parameters is self.parameters
+
+
+class Runs:
+    """What a model remembers of its calls within one process."""
+
+    def __init__(self) -> None:
+        self._interrupted: Run | None = None
+        self._abandoned = 0  # were interrupted and not taken up, and so keep their folders
+
+    def next_checkpoint(self, settings: Settings, finished: int) -> Checkpoint:
+        """That of a new call, after so many have finished."""
+        return Checkpoint.of(settings, finished + self._abandoned + (self._interrupted is not None))
+
+    def new(
+        self, settings: Settings, accumulate: bool | None, corpus: Signature | None, calls: int, epochs: int
+    ) -> Run:
+        """A call with this argument for `accumulate`, after so many calls and epochs have finished."""
+        checkpoint = self.next_checkpoint(settings, calls)
+        return Run(checkpoint.as_begun(settings, accumulate), checkpoint, corpus, epochs)
+
+    @contextlib.contextmanager
+    def running(self, run: Run, embeddings: Embeddings) -> Iterator[Run]:
+        """Hold the checkpoint of `run`, or of the interrupted one that it continues."""
+        earlier, self._interrupted = self._interrupted, None
+        if earlier and earlier.is_continued_by(run, embeddings.parameters):
+            run = replace(earlier, settings=replace(earlier.settings, **run.settings.chosen(MACHINE)))
+        elif earlier:
+            self._abandoned += 1
+        with run.checkpoint.locked():
+            try:
+                yield run
+            except BaseException:
+                if run.is_counted and run.checkpoint.folder:
+                    self._interrupted = replace(run, parameters=embeddings.parameters)
+                raise

@@ -22,11 +22,11 @@ from .adaptation import (
 )
 from .survey import Survey
 
-_X_MAX = 10.0
-_DRAWS_PER_CELL = 0.4
+_X_MAX = 10.0  # as in Stanford's demo
+_DRAWS_PER_CELL = 0.4  # random pairs; twice as many gain half a point, for 40% more training
 _UNSEEN_BELOW_MEAN = 2.3  # a random pair's target lies this far under the mean target
-_THIN_BELOW_COUNT, _THIN_BELOW_MEAN_WEIGHT = 0.35, 0.65
-THINNING_LEVELS = 1024
+_THIN_BELOW_COUNT, _THIN_BELOW_MEAN_WEIGHT = 0.35, 0.65  # a cell under both may be dropped
+THINNING_LEVELS = 1024  # to which the chance of keeping a cell is rounded
 
 
 class Thinning(NamedTuple):

@@ -17,8 +17,7 @@ from .._runtime.simd import LANES
 from .._runtime.spilling import Stored
 from .._runtime.threads import in_background
 from ..cooccurrence import Counts
-from ..cooccurrence.stripes import stripes_for
-from ..cooccurrence.triangle import with_cells
+from ..cooccurrence.stripes import stripes_for, with_cells
 from .cells import DRAWN, GROUP, Cells, encode_targets, encode_weights
 from .layout import Layout
 from .objective import THINNING_LEVELS, Objective
@@ -29,14 +28,14 @@ _LEAST_ROUNDS = 16  # in a pass; their order is what shuffles the cells
 unsigned = np.uint64  # as an index, it spares Numba's test for negative ones
 
 
-class _Stripe(NamedTuple):
+class _StripeArrays(NamedTuple):
     rows: np.ndarray  # the word of each
     indptr: np.ndarray
     columns: np.ndarray
     counts: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, matrix: csr_matrix) -> "_Stripe":
+    def of(cls, rows: np.ndarray, matrix: csr_matrix) -> "_StripeArrays":
         return cls(rows, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
 
 
@@ -139,12 +138,12 @@ def _draws(chances: np.ndarray, seed: int, layout: Layout) -> np.ndarray:
 
 def _sample(rows: np.ndarray, matrix: csr_matrix, chances: np.ndarray, seed: int) -> csr_matrix:
     is_kept = np.empty(matrix.nnz, bool)
-    _draw_cells(_Stripe.of(rows, matrix), (chances * 2**16).astype(np.uint32), seed, is_kept)
+    _draw_cells(_StripeArrays.of(rows, matrix), (chances * 2**16).astype(np.uint32), seed, is_kept)
     return with_cells(matrix, is_kept)
 
 
 @compiled
-def _draw_cells(stripe: _Stripe, levels: np.ndarray, seed: int, is_kept: np.ndarray) -> None:
+def _draw_cells(stripe: _StripeArrays, levels: np.ndarray, seed: int, is_kept: np.ndarray) -> None:
     rows, indptr, columns, _ = stripe
     for n, row in enumerate(rows):
         for cell in range(indptr[n], indptr[n + 1]):
@@ -156,12 +155,12 @@ def _draw_cells(stripe: _Stripe, levels: np.ndarray, seed: int, is_kept: np.ndar
 def _choose(rows: np.ndarray, matrix: csr_matrix, cutoffs: np.ndarray, seed: int, layout: Layout) -> _Chosen:
     room = matrix.nnz + 1
     out = _Chosen(np.empty(room, np.int32), np.empty(room, np.float32), np.zeros((len(rows), layout.partitions), int))
-    kept = _filter(_Stripe.of(rows, matrix), cutoffs, seed, out)
+    kept = _filter(_StripeArrays.of(rows, matrix), cutoffs, seed, out)
     return _Chosen(out.columns[:kept], out.counts[:kept], out.sizes)
 
 
 @compiled
-def _filter(stripe: _Stripe, cutoffs: np.ndarray, seed: int, out: _Chosen) -> int:
+def _filter(stripe: _StripeArrays, cutoffs: np.ndarray, seed: int, out: _Chosen) -> int:
     """Copy the cells that thinning leaves, and return how many. No branch depends on a cell."""
     rows, indptr, all_columns, all_counts = stripe
     columns, counts, sizes = out

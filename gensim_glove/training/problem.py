@@ -13,19 +13,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.allocation import release_memory
-from .._runtime.blas import one_blas_thread
+from .._runtime.machine import release_memory
 from .._runtime.resources import Resources
+from .._runtime.threads import one_blas_thread
 from ..cooccurrence import Counts
 from ..counting import Batch
 from ..parameters import Parameters
 from ..postprocessing import Evidence
 from ..settings import Settings
-from .cells import Cells
+from .cells import TINY, Cells
 from .layout import Layout
 from .objective import make_objective
 from .packing import pack_cells
-from .step import TINY
 from .survey import Survey, survey_counts
 
 logger = logging.getLogger(__name__)

@@ -8,10 +8,10 @@ from scipy.sparse import csr_matrix
 from .._runtime.compiling import compiled
 from .._runtime.resources import Resources
 from ..cooccurrence import Counts
-from ..cooccurrence.triangle import with_cells
+from ..cooccurrence.stripes import with_cells
 
-_SAMPLE_CELLS = 2**16
-_SAMPLE_ROWS = 64
+_SAMPLE_CELLS = 2**16  # enough for a steady 1% quantile
+_SAMPLE_ROWS = 64  # whose singular values measure the noise
 _USUAL_SHARE = 0.25  # of bigrams; counts that vary by chance put less on any one number above 2
 _TASKS = 64  # at most, since one thread adds up what they find for every word
 

@@ -12,9 +12,9 @@ from .. import fine_tuning
 from ..embeddings import Embeddings
 from ..parameters import Parameters
 from ..settings import Settings
+from .checkpoint import Run
 from .optimiser import Optimiser
 from .problem import Problem
-from .runs import Run
 
 logger = logging.getLogger(__name__)
 

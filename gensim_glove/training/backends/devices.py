@@ -24,14 +24,9 @@ def is_deterministic() -> bool:
     return bool(config.is_op_determinism_enabled())
 
 
-def requested_device() -> str:
-    """What a `with tf.device(...)` on this thread names, or "" for TensorFlow's own choice."""
-    return str(context.context().device_name)
-
-
-def proven_device(requested: str) -> str:
+def proven_device(requested: str | None = None) -> str:
     """Where a compiled call really runs. It raises an error if the device's compiler or libraries do not work."""
-    with tf.device(requested):
+    with tf.device(requested or context.context().device_name):
         result = _probe(tf.ones(2))
     result.numpy()
     return str(result.backing_device)

@@ -11,14 +11,14 @@ import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
 
 from ..._runtime.simd import LANES, SHORT_FLOAT_SHIFT
-from ..cells import DRAWN, TARGET_STEP
+from ..cells import DRAWN, TARGET_STEP, TINY
 from ..layout import BIAS, BIAS_SUM, STEP_SCALE, VECTOR_SUM
-from ..step import MAX_GAIN, NORM_SCALE, TINY
+from .interface import MAX_GAIN, NORM_SCALE
 
 _LEAST_LOG = -64.0  # of a scale, which steps are divided by; a vector shrinks no further until the next round
 
 
-class Table(NamedTuple):
+class Variables(NamedTuple):
     """The weights, with a row for each word on each side."""
 
     vectors: tf.Variable
@@ -44,14 +44,14 @@ class _State(NamedTuple):
     losses: tf.Tensor  # by place in a batch
 
 
-class _Batch(NamedTuple):
+class _Minibatch(NamedTuple):
     rows: tf.Tensor  # each group's word, and then its eight contexts
     targets: tf.Tensor
     weights: tf.Tensor
 
 
 @tf.function(jit_compile=True, autograph=False)
-def fit_round(table: Table, round_: Round, batch_size: int) -> tf.Tensor:
+def fit_round(table: Variables, round_: Round, batch_size: int) -> tf.Tensor:
     """Step through a round's batches, and return the sum of weight * error**2."""
     scalars = table.scalars.value()  # a slice of the variable itself would keep it alive as long as the trace
     biases, step_scales = scalars[:, BIAS], scalars[:, STEP_SCALE]
@@ -75,7 +75,7 @@ def fit_round(table: Table, round_: Round, batch_size: int) -> tf.Tensor:
 
 
 @tf.function(jit_compile=True, autograph=False)
-def pull(table: Table, anchors: tf.Tensor, strength: tf.Tensor) -> None:
+def pull(table: Variables, anchors: tf.Tensor, strength: tf.Tensor) -> None:
     """See `Backend.pull`."""
     vectors, scalars = tf.reshape(table.vectors, [-1, *anchors.shape]), table.scalars.value()  # vectors by side
     steps = strength * scalars[:, STEP_SCALE] * tf.math.rsqrt(scalars[:, VECTOR_SUM])
@@ -84,7 +84,7 @@ def pull(table: Table, anchors: tf.Tensor, strength: tf.Tensor) -> None:
     table.vectors.assign_sub(tf.reshape(steps * gaps, table.vectors.shape))
 
 
-def _take_batch(round_: Round, number: tf.Tensor, size: int) -> _Batch:
+def _take_batch(round_: Round, number: tf.Tensor, size: int) -> _Minibatch:
     """The next groups in shuffled order, widened from 16 bits, with their random columns drawn."""
     groups, draws, tiles, shuffle, _ = round_
     visits = tf.cast(number, tf.int64) * size + tf.range(size, dtype=tf.int64)
@@ -97,14 +97,16 @@ def _take_batch(round_: Round, number: tf.Tensor, size: int) -> _Batch:
     lines = partitions * draws.shape[1] + tf.cast((visits + shuffle[1]) % draws.shape[1], tf.int32)
     columns, drawn = (tf.cast(each, tf.int32) for each in (columns, tf.gather(tf.reshape(draws, [-1, LANES]), lines)))
     columns = tf.where(columns == DRAWN, drawn, columns) + column_starts[:, None]
-    return _Batch(
+    return _Minibatch(
         tf.concat([tf.cast(words, tf.int32) + word_starts[:, None], columns], axis=1),
         tf.cast(tf.bitcast(targets, tf.int16), tf.float32) * TARGET_STEP,
         tf.bitcast(tf.cast(weights, tf.int32) * 2**SHORT_FLOAT_SHIFT, tf.float32),
     )
 
 
-def _fit_batch(state: _State, batch: _Batch, step_scales: tf.Tensor, rate: tf.Tensor, shrinkage: tf.Tensor) -> _State:
+def _fit_batch(
+    state: _State, batch: _Minibatch, step_scales: tf.Tensor, rate: tf.Tensor, shrinkage: tf.Tensor
+) -> _State:
     """The CPU kernel's step for many groups at once.
 
     What passes a barrier together is computed together and stored. XLA would otherwise read its inputs once more.

@@ -29,9 +29,9 @@ from ..._runtime.simd import (
     totals,
     wide_zeros,
 )
-from ..cells import DRAWN, GROUP, TARGET_STEP
+from ..cells import DRAWN, GROUP, TARGET_STEP, TINY
 from ..layout import BIAS, BIAS_SUM, STEP_SCALE, VECTOR_SUM
-from ..step import MAX_GAIN, NORM_SCALE, TINY
+from .interface import MAX_GAIN, NORM_SCALE
 
 #: Up to so many groups of one word share its step, so that their roots and divisions need not wait for each other.
 RUN = 4

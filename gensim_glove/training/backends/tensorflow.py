@@ -8,9 +8,8 @@ import numpy as np
 
 from ..cells import Cells
 from . import devices, graph
-from .batches import Batches, columns_of
+from .batches import Batches, Uploads, columns_of
 from .devices import tf
-from .uploads import Uploads
 
 
 @contextlib.contextmanager
@@ -41,7 +40,7 @@ class TensorFlowBackend:
         self._shape, partitions = table.shape, table.reshape(-1, *table.shape[2:])
         with tf.device(self.device):
             parts = (self._joined(partitions[..., part]) for part in (self._vector, self._scalars))
-            self.weights = graph.Table(*(tf.Variable(part, trainable=False) for part in parts))
+            self.weights = graph.Variables(*(tf.Variable(part, trainable=False) for part in parts))
             self._anchors = None if anchors is None else self._joined(anchors[..., self._vector])
         self._draws = self._to_device(self._cells.draws)
         if self._uploads is None:
@@ -85,7 +84,7 @@ class TensorFlowBackend:
         self._drop_arrays()
 
     def _drop_arrays(self) -> None:
-        self.weights, self._anchors, self._draws = graph.Table(None, None), None, None
+        self.weights, self._anchors, self._draws = graph.Variables(None, None), None, None
 
     def _to_device(self, array: np.ndarray) -> tf.Tensor:
         """tf.constant would first copy the array on the host, at a speed that a GPU would have to wait for."""
