@@ -8,6 +8,8 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 PLOT = ["matplotlib>=3.11.2"]
 DASK = ["dask[distributed]>=2027.1"]
+SKLEARN = ["scikit-learn>=1.10"]
+MODEL2VEC = ["model2vec>=0.13"]
 TENSORFLOW = ">=2.22.1"
 # Where TensorFlow has a build.
 ON_LINUX = 'python_version < "3.15" and sys_platform == "linux" and platform_machine in "x86_64 aarch64"'
@@ -39,6 +41,13 @@ setup(
         "threadpoolctl>=3.8",
         "tqdm>=4.70.2",
     ],
-    extras_require={"plot": PLOT, "dask": DASK, "all": PLOT + DASK, "gpu": GPU},
+    extras_require={
+        "plot": PLOT,
+        "dask": DASK,
+        "sklearn": SKLEARN,
+        "model2vec": MODEL2VEC,
+        "all": PLOT + DASK + SKLEARN + MODEL2VEC,
+        "gpu": GPU,
+    },
     entry_points={"console_scripts": ["gensim-glove = gensim_glove.cli:main"]},
 )

@@ -23,8 +23,9 @@ from gensim_glove._runtime.rows import unit_rows
 from gensim_glove.cli.paths import open_vectors
 from gensim_glove.corpus.sample import GENSIM_DATA
 from gensim_glove.evaluation.labelled import classify
-from gensim_glove.evaluation.lookup import Bags, has_ngrams, vector_of
+from gensim_glove.evaluation.lookup import Bags
 from gensim_glove.evaluation.results import SEMANTIC, SYNTACTIC, Scores
+from gensim_glove.subwords import has_ngrams, vector_of
 
 ANALOGY_WORDS = 30_000
 NEIGHBOURS = 5

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .evaluation.comparison import compare
     from .evaluation.ratios import probability_ratios
     from .evaluation.scores import evaluate
+    from .formats.model2vec import save_model2vec
     from .formats.vectors import load_vectors, save_vectors
     from .model import Glove
     from .settings import PAPER
@@ -24,6 +25,7 @@ __all__ = [
     "evaluate",
     "load_vectors",
     "probability_ratios",
+    "save_model2vec",
     "save_vectors",
 ]
 
@@ -37,6 +39,7 @@ _MODULES = {
     "evaluate": "evaluation.scores",
     "load_vectors": "formats.vectors",
     "probability_ratios": "evaluation.ratios",
+    "save_model2vec": "formats.model2vec",
     "save_vectors": "formats.vectors",
 }
 

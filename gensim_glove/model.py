@@ -21,13 +21,15 @@ from ._runtime.files import PathLike
 from ._runtime.resources import Resources
 from .cooccurrence import Counts, Matrix
 from .corpus import Corpus, CorpusFile, TrimRule, WordsById
+from .corpus.aligned import read_aligned
 from .corpus.bags import check_dictionary
 from .corpus.tokens import Token
 from .counting import AnyText, History, read_text
 from .embeddings import Embeddings
 from .parameters import Parameters
 from .persistence import Persistent
-from .settings import PAPER, SETTINGS, BackendName, Settings, Tokenizer, document_settings, seed_or_random
+from .pooling import Pooling
+from .settings import PAPER, SETTINGS, BackendName, Reading, Settings, Tokenizer, document_settings, seed_or_random
 from .training.backends.interface import require_tensorflow
 from .training.checkpoint import Run, Runs
 from .training.problem import pose_problem
@@ -476,6 +478,28 @@ class Glove(Persistent, Word2VecLeftovers):
         ['milk']
         """
         return prediction.predict_words(self.weights, self.wv, context_words_list, topn)
+
+    def embed(
+        self, texts: Corpus | None = None, corpus_file: CorpusFile | None = None, **reading: Unpack[Reading]
+    ) -> np.ndarray:
+        """A vector for each whole text: a float32 row of length 1, or zeros if none of its words has a vector.
+
+        `texts` and `corpus_file` may be whatever a corpus may be, and are read as the model's was; without `tokenize`,
+        strings are split at spaces. Row n is text n, even if that is missing or a blank line. Only the result must fit
+        in memory. `column`, `lowercase`, `tokenize` and `encoding` replace the model's settings for this call.
+
+        Training moves all vectors, so embed again after it.
+
+        >>> model = Glove(["Tea with milk.", "Nails, and a hammer."], min_count=1, lowercase=True, tokenize=True)
+        >>> rows = model.embed(["Milk tea!", ["tea", "milk"], "coffee"])
+        >>> (rows @ rows[0]).round(3).tolist()
+        [1.0, 1.0, 0.0]
+        """
+        settings = self._settings().reading_with(reading)
+        self._embeddings.require_words()
+        resources = Resources().configure(settings.threads, settings.memory_bytes, None)
+        corpus = read_aligned(texts, corpus_file, settings, resources, self.dictionary)
+        return Pooling.of(self.wv).embed(corpus.chunks, resources)
 
     # What a model holds.
 

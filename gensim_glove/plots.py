@@ -16,10 +16,11 @@ except ImportError as error:
 from ._runtime.rows import unit_rows
 from .corpus.tokens import Token
 from .evaluation.comparison import Comparison
-from .evaluation.lookup import require_vectors
+from .evaluation.lookup import require_known, require_vectors
 from .model import Glove
+from .studies import GroupComparison
 
-__all__ = ["plot_loss", "plot_quality", "plot_words"]
+__all__ = ["plot_groups", "plot_loss", "plot_quality", "plot_words"]
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # a user's text is no formula
 
@@ -72,8 +73,7 @@ def plot_quality(
     for series in points.values():
         seconds, scores, margins = zip(*sorted(series), strict=True)
         lines.append(ax.errorbar(seconds, scores, margins, marker="o", capsize=3))
-    for text in ax.legend(lines, list(points)).get_texts():
-        text.set(**_LITERAL)
+    _legend(ax, lines, list(points))
     ax.set_xscale("log")
     ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:g}")
@@ -121,6 +121,40 @@ def plot_words(
         ax.annotate(str(word), place, (4, 4), textcoords="offset points", **_LITERAL)
     ax.margins(0.15)
     return ax
+
+
+def plot_groups(
+    comparison: GroupComparison, word: Token, towards: Sequence[Token] = (), ax: Axes | None = None
+) -> Axes:
+    """Draw how near each group's use of a word is to some other words, with 95% intervals.
+
+    By default those are the nearest words of the first and of the last group, which exaggerates how those two differ.
+
+    >>> from gensim_glove.studies import compare_groups
+    >>> texts = ["the bank of the river flooded"] * 9 + ["the bank raised its rates"] * 9
+    >>> comparison = compare_groups(texts, ["nature"] * 9 + ["money"] * 9, ["bank"], vector_size=5)
+    >>> plot_groups(comparison, "bank", ["river", "rates"]).figure.savefig("bank.png")
+    """
+    rows = {row.word: row for row in comparison}
+    require_known([word], rows)
+    if not (nearest := list(filter(None, rows[word].nearest.values()))):
+        raise ValueError(f"no group has {word!r} in two documents")
+    others = [towards] if isinstance(towards, str) else list(towards or dict.fromkeys(nearest[0][:2] + nearest[-1][:2]))
+    ax, lines = _axes(ax, "", f"nearness of {word}"), []
+    for n, other in enumerate(others):
+        leaning = comparison.leaning(word, other)
+        estimates, lows, _ = np.transpose(list(leaning.values()))
+        places = np.arange(len(leaning)) + (n - (len(others) - 1) / 2) * 0.2 / len(others)  # so that bars part
+        lines.append(ax.errorbar(places, estimates, estimates - lows, marker="o", capsize=3))
+    ax.set_xticks(range(len(leaning)), list(map(str, leaning)), rotation=90 * (len(leaning) > 8), **_LITERAL)
+    _legend(ax, lines, [f"to {other}" for other in others])
+    ax.margins(x=0.1)
+    return ax
+
+
+def _legend(ax: Axes, lines: list[Any], names: list[str]) -> None:
+    for text in ax.legend(lines, names).get_texts():
+        text.set(**_LITERAL)
 
 
 def _points(comparisons: Sequence[Comparison], test_set: str | None) -> dict[str, list[_Point]]:

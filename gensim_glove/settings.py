@@ -13,9 +13,9 @@ import re
 import secrets
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from types import MappingProxyType
-from typing import Any, Literal, NoReturn, Self, get_args
+from typing import Any, Literal, NoReturn, Self, TypedDict, get_args
 
 from ._runtime.machine import available_cores
 
@@ -64,6 +64,15 @@ ADDED_SINCE_FORMAT_1: Mapping[str, Any] = MappingProxyType(
 
 #: What releases up to 0.2.0 saved for the settings whose default is now None.
 FORMER_DEFAULTS: Mapping[str, float] = MappingProxyType({"x_max": 10.0, "flattening": 0.2})
+
+
+class Reading(TypedDict, total=False):
+    """The settings that turn a corpus into tokens."""
+
+    encoding: str
+    column: str | int | None
+    lowercase: bool
+    tokenize: bool | Tokenizer
 
 
 class FormerDefault(float):
@@ -231,6 +240,12 @@ class Settings:
         """The values of the named settings."""
         return {name: getattr(self, name) for name in names}
 
+    def reading_with(self, reading: Reading) -> Self:
+        """With other ways to read text."""
+        if unknown := reading.keys() - set(READING):
+            raise TypeError(f"unexpected keyword {min(unknown)!r}; those for reading are {', '.join(READING)}")
+        return replace(self, **reading) if reading else self
+
     @property
     def threads(self) -> int:
         """`workers` as a number."""
@@ -244,10 +259,9 @@ class Settings:
 
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings)}
 
-#: The settings that turn a corpus into tokens.
-READING = ("encoding", "column", "lowercase", "tokenize")
+READING = tuple(Reading.__annotations__)
 
-#: Those that decide what a matrix means, and so cannot change once it is counted.
+#: The settings that decide what a matrix means, and so cannot change once it is counted.
 COUNTING = (
     *("min_count", "max_vocab_size", "max_final_vocab"),
     *("ordered", "window", "symmetric", "distance_weighting", "sample", "repeat_weight"),

@@ -43,6 +43,19 @@ def with_ngrams(plain: KeyedVectors, like: FastTextKeyedVectors) -> FastTextKeye
     return wv
 
 
+def has_ngrams(wv: KeyedVectors) -> bool:
+    """Whether it makes up vectors for unseen words. Then `word in wv` is always true."""
+    return getattr(wv, "bucket", 0) > 0
+
+
+def vector_of(word: Token, wv: KeyedVectors) -> np.ndarray:
+    """The word's vector, from the vocabulary or else from its n-grams; failing both, zeros."""
+    is_spelt = isinstance(word, str) and has_ngrams(wv)
+    if word in wv.key_to_index or (is_spelt and ft_ngram_hashes(word, wv.min_n, wv.max_n, wv.bucket)):
+        return np.asarray(wv[word])
+    return np.zeros(wv.vector_size, np.float32)
+
+
 def check_spelling(keys: list[Token], settings: Settings) -> None:
     """Raise ValueError if n-grams could only be digits. Integers among strings are hashed as digits, as Gensim does."""
     if buckets(settings) and keys and not any(isinstance(key, str) for key in keys):

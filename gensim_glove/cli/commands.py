@@ -9,7 +9,9 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from .._runtime.files import PathLike, real_path
+from .._runtime.resources import Resources
 from ..corpus import Corpus
+from ..corpus.aligned import read_aligned
 from ..corpus.sample import sample_corpus
 from ..corpus.sources import STANDARD_INPUT, list_files
 from ..counting import count_cooccurrence
@@ -18,9 +20,11 @@ from ..evaluation.lookup import require_vectors
 from ..evaluation.tables import check_table_path
 from ..formats.streams import check_distinct, side_files
 from ..model import Glove
-from ..settings import FOLDER_SETTINGS
+from ..pooling import Pooling
+from ..settings import FOLDER_SETTINGS, READING, Settings
+from ..studies import compare_groups
 from .gpu import check_gpu
-from .paths import CountsOutput, ModelOutput, open_counts, open_vectors
+from .paths import CountsOutput, ModelOutput, RowsOutput, open_counts, open_model, open_vectors
 
 type Keywords = dict[str, Any]
 
@@ -74,6 +78,18 @@ def similar(options: Namespace, settings: Keywords) -> None:
         print(f"{word}\t{cosine:.4f}")
 
 
+def embed(options: Namespace, settings: Keywords) -> None:
+    """Write the vectors of a file's texts."""
+    output = RowsOutput(options.output)
+    _protect_inputs([options.output], [options.model], options, settings)
+    model, files = open_model(options.model, None, options.member, None, options.unicode_errors), _corpus(options)[1]
+    own = {name: getattr(model, name) for name in READING if isinstance(model, Glove)}
+    chosen = Settings.of(own | settings | ({"column": None} if settings.get("column") == "" else {}))
+    resources = Resources().configure(chosen.threads, None, None)
+    corpus = read_aligned(None, files, chosen, resources)
+    output.write(Pooling.of(getattr(model, "wv", model)).embed(corpus.chunks, resources))
+
+
 def compare(options: Namespace, settings: Keywords) -> None:
     """Print the comparison, and save it if asked."""
     if options.output is not None:
@@ -101,11 +117,27 @@ def compare(options: Namespace, settings: Keywords) -> None:
     print(table)
 
 
+def groups(options: Namespace, settings: Keywords) -> None:
+    """Print the words that groups use most differently, and save them all if asked."""
+    if options.output is not None:
+        check_table_path(options.output)
+        _protect_inputs([options.output], [options.model] if options.model else [], options, settings)
+    model = options.model and open_model(options.model, None, options.member, None, options.unicode_errors)
+    table = compare_groups(
+        None, options.by, options.words, corpus_file=options.corpus, model=model, min_uses=options.min_uses, **settings
+    )
+    if options.output is not None:
+        table.save(options.output)
+    print(table if options.words else table[: options.topn])
+
+
 COMMANDS: dict[str, Callable[[Namespace, Keywords], None]] = {
     "train": train,
     "count": count,
     "similar": similar,
+    "embed": embed,
     "compare": compare,
+    "groups": groups,
     "check-gpu": check_gpu,
 }
 

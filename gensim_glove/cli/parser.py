@@ -24,7 +24,9 @@ _SETTINGS_OF = {
         "sorted_vocab",
     ),
     "similar": (),
+    "embed": (*READING, "workers"),
     "compare": ("vector_size", "min_count", "workers", "seed", *READING, "ordered"),
+    "groups": ("vector_size", "min_count", "workers", "seed", *READING, "ordered"),
     "check-gpu": ("vector_size", "min_count", "workers"),
 }
 
@@ -43,7 +45,9 @@ def build_parser() -> ArgumentParser:
         ("train", _add_train, "Train vectors, and print some nearest neighbours."),
         ("count", _add_count, "Count co-occurrences, to train on many times."),
         ("similar", _add_similar, "Print the words nearest to a sum of words: king woman --minus man."),
+        ("embed", _add_embed, "Write a vector for each line or row of a file, as .npy or .parquet."),
         ("compare", _add_compare, "Train GloVe, CBOW, skip-gram, fastText and an SVD; print their times and scores."),
+        ("groups", _add_groups, "Test which words the groups of a table's documents use differently."),
         ("check-gpu", _add_check_gpu, "Check that the GPU trains correctly, and print its speed beside the CPU's."),
     ):
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -94,6 +98,13 @@ def _add_similar(command: ArgumentParser) -> None:
     _add_vector_reading(command)
 
 
+def _add_embed(command: ArgumentParser) -> None:
+    command.add_argument("model", help="a saved model, whose settings for reading are the defaults; or any vectors")
+    _add_corpus(command, required=True)
+    command.add_argument("-o", "--output", required=True, help="a .npy array, or .parquet with the column 'embedding'")
+    _add_vector_reading(command)
+
+
 def _add_compare(command: ArgumentParser) -> None:
     _add_corpus(command, required=False)
     command.add_argument("--pairs", action="append", metavar="FILE", help="word pairs with ratings; may be repeated")
@@ -107,6 +118,17 @@ def _add_compare(command: ArgumentParser) -> None:
     command.add_argument("--vectors", action="append", default=[], metavar="FILE", help="score these vectors too")
     _add_vector_reading(command)
     command.add_argument("-o", "--output", help="save the table as .csv or .json")
+
+
+def _add_groups(command: ArgumentParser) -> None:
+    command.add_argument("corpus", nargs="+", help="tables, or folders of them, with the text in --column")
+    command.add_argument("--by", required=True, metavar="COLUMN", help="the column with each document's group")
+    command.add_argument("--words", nargs="+", metavar="WORD", help="default: all that are frequent enough")
+    command.add_argument("--min-uses", type=int, default=20, help="in each of two groups, for a scan (default: 20)")
+    command.add_argument("--model", help="use this model or these vectors, rather than train")
+    _add_vector_reading(command)
+    command.add_argument("-n", "--topn", type=int, default=20, help="how many words of a scan to print (default: 20)")
+    command.add_argument("-o", "--output", help="save the whole table as .csv or .json")
 
 
 def _add_check_gpu(command: ArgumentParser) -> None:

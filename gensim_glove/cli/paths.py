@@ -3,11 +3,14 @@
 import os
 import pickle
 from collections.abc import Sequence
+from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 from gensim.models import KeyedVectors
 from gensim.utils import SaveLoad
 
-from .._runtime.files import PathLike, expand, real_path
+from .._runtime.files import PathLike, expand, real_path, replacing
 from ..cooccurrence import Counts
 from ..corpus.tokens import Token
 from ..formats import stanford
@@ -18,6 +21,7 @@ from ..formats.vectors import check_keys, check_vectors, load_vectors, write_vec
 from ..model import Glove
 
 _CLASS_NAME_BYTES = 128  # a pickle starts with the module and name of its class
+_GROUP_ROWS = 2**16  # of Parquet, whose writer holds a whole group
 
 
 def open_vectors(
@@ -27,7 +31,15 @@ def open_vectors(
     limit: int | None = None,
     unicode_errors: str = "strict",
 ) -> KeyedVectors:
-    """The vectors of a model that Glove or Gensim saved, or of any file that `load_vectors` reads.
+    """The vectors of what `open_model` gives."""
+    model = open_model(path, vocab, member, limit, unicode_errors)
+    return model.wv if isinstance(model, Glove) else model
+
+
+def open_model(
+    path: PathLike, vocab: PathLike | None, member: str | None, limit: int | None, unicode_errors: str
+) -> Glove | KeyedVectors:
+    """A saved `Glove`; or the vectors of a model that Gensim saved, or of any file that `load_vectors` reads.
 
     A pickle can run code, so only a local file that is not named or described as vectors is opened as one.
     """
@@ -37,7 +49,7 @@ def open_vectors(
         with unpacked(path) as file:
             start = file.peek()
         if is_pickle(start):
-            return _saved_vectors(path, is_glove=b"gensim_glove" in start[:_CLASS_NAME_BYTES])
+            return _saved_model(path, is_glove=b"gensim_glove" in start[:_CLASS_NAME_BYTES])
     return load_vectors(path, vocab, member, limit, unicode_errors)
 
 
@@ -46,14 +58,14 @@ def open_counts(path: PathLike, vocab: PathLike | None, symmetric: bool) -> Coun
     return Counts.load(expand(path)) if vocab is None else stanford.read_cooccurrence(path, vocab, symmetric)
 
 
-def _saved_vectors(path: PathLike, is_glove: bool) -> KeyedVectors:
+def _saved_model(path: PathLike, is_glove: bool) -> Glove | KeyedVectors:
     try:
         saved = Glove.load(expand(path)) if is_glove else _load_gensims(path)
         wv = getattr(saved, "wv", saved)
         check_vectors(wv)
     except (pickle.UnpicklingError, EOFError, AttributeError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is not a whole saved model with usable vectors: {error}") from error
-    return wv
+    return saved if is_glove else wv
 
 
 def _load_gensims(path: PathLike) -> SaveLoad:
@@ -128,3 +140,24 @@ class CountsOutput:
             counts.save(expand(self.path))
         else:
             stanford.save_counts(counts, self.path, self.vocab)
+
+
+class RowsOutput:
+    """A file for the vectors of texts."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path, self._extension = path, Path(path).suffix.lower()
+        if self._extension not in (".npy", ".parquet"):
+            raise ValueError(f"cannot write {path}: end its name with .npy or .parquet")
+        check_target(path, can_compress=False)
+
+    def write(self, rows: np.ndarray) -> None:
+        """Write an array, or a table with one column."""
+        from pyarrow import parquet
+
+        with replacing(self.path) as draft, open(draft, "wb") as file:
+            if self._extension == ".npy":
+                np.save(file, rows)
+            else:
+                column = pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
+                parquet.write_table(pa.table({"embedding": column}), file, _GROUP_ROWS, use_dictionary=False)

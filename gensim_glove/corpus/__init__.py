@@ -5,6 +5,7 @@ import os
 from .._runtime.resources import Resources
 from ..settings import Settings
 from .bags import WordsById
+from .chunk import Chunks
 from .documents import Corpus
 from .reader import Reader, report_missing
 from .sources import CorpusFile, Part, list_files
@@ -28,6 +29,8 @@ def read_corpus(
     if corpus_file is not None:
         files = list_files(corpus_file, of_tables=settings.column is not None)
         chunks, is_bag = reader.read_files([Part(file) for file in files]), False
+    elif isinstance(sentences, Chunks):
+        chunks, is_bag = iter(sentences.chunks), sentences.is_bag
     else:
         chunks, is_bag = reader.read_sentences(sentences, dictionary)
     text = Text.read(chunks, Tally(settings.max_vocab_size, trim_rule), settings.ordered, is_bag, resources)

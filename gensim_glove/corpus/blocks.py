@@ -20,6 +20,8 @@ BLOCK_BYTES = 2**22  # a task for a thread; smaller ones cost more in merging th
 MAX_TOKEN_CHARACTERS = 10**6  # beyond this, the text was never split into words
 MAX_ROW_BYTES = 2**27  # of a row of a table, or of a line that must be read whole
 
+_ITEM_BYTES = 64  # about what an item of a batch costs beyond its content
+
 LF, CR = b"\n\r"
 BOM = "\ufeff"  # joining files leaves one at the start of any line
 
@@ -124,11 +126,11 @@ def in_batches[Item](items: Iterable[Item], bytes_of: Callable[[Item], int]) -> 
     batch: list[Item] = []
     size = 0
     for item in items:
-        if batch and size + bytes_of(item) > BLOCK_BYTES:
+        size += (own := bytes_of(item) + _ITEM_BYTES)
+        if size > BLOCK_BYTES and batch:
             yield batch
-            batch, size = [], 0
+            batch, size = [], own
         batch.append(item)
-        size += bytes_of(item)
     if batch:
         yield batch
 

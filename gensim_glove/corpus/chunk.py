@@ -1,9 +1,11 @@
 """Bytes -> a chunk of word ids, the form in which every kind of corpus reaches the later stages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
@@ -65,6 +67,20 @@ class Chunk(NamedTuple):
     def tokens(self) -> int:
         """How many ids are words."""
         return len(self.ids) - self.documents
+
+    def bags(self) -> csr_array:
+        """For whole documents: a row for each, with a 1 in a word's column each time that it occurs."""
+        ends = np.flatnonzero(is_end := self.ids == END)
+        indptr = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+        return csr_array((np.ones(indptr[-1], np.float32), self.ids[~is_end], indptr), (len(ends), len(self.words)))
+
+
+@dataclass(frozen=True)
+class Chunks:
+    """A corpus that has been split into tokens. A model takes one in place of `sentences`."""
+
+    chunks: Iterable[Chunk]
+    is_bag: bool = False
 
 
 class _WordTable(NamedTuple):

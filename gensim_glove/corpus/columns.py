@@ -80,6 +80,17 @@ def without_missing(cells: Entries) -> Entries:
     return cells
 
 
+def with_missing_empty(cells: Entries) -> Entries:
+    """Like `without_missing`, but each cell keeps its place."""
+    if isinstance(cells, list):
+        kinds = set(map(type, cells))
+        empty: Any = "" if str in kinds else []
+        return cells if kinds in ({str}, {list}) else [empty if is_missing(cell) else cell for cell in cells]
+    if cells.null_count == len(cells):
+        return [""] * len(cells)
+    return cells.fill_null("") if pa.types.is_large_string((cells := _plain(cells)).type) else cells
+
+
 def rebatched(arrays: Iterable[pa.Array]) -> Iterator[pa.Array]:
     """Arrays, cut and joined to about a block. Those with nothing but missing cells may be of any type."""
     for are_missing, run in itertools.groupby(arrays, lambda array: array.null_count == len(array)):
@@ -92,10 +103,10 @@ def rebatched(arrays: Iterable[pa.Array]) -> Iterator[pa.Array]:
 
 def with_lists_read(cells: Entries) -> Entries:
     """CSV has no lists, so pandas writes `['a', 'b']`. If many cells are like that, all must be, and become lists."""
-    some = _some(cells)
+    some = [cell for cell in _some(cells) if not is_missing(cell)]
     if 4 * sum(map(_is_collection, some)) <= len(some):
         return cells
-    return [_read_list(cell) if isinstance(cell, str) else cell for cell in as_list(cells)]
+    return [_read_list(cell or "[]") if isinstance(cell, str) else cell for cell in as_list(cells)]
 
 
 def are_passages(cells: list[Any]) -> bool:
@@ -122,28 +133,30 @@ def as_list(cells: Entries) -> list[Any]:
     return cells if isinstance(cells, list) else list(cells.to_pylist())
 
 
-def split_strings(texts: pa.Array | list[str], settings: Settings) -> Chunk:
+def split_strings(texts: pa.Array | list[str], settings: Settings, keeps_empty: bool) -> Chunk:
     """The chunk of texts, none of which is missing, by the built-in rules."""
     if isinstance(texts, list):
-        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
-        texts = pa.array(encoded, pa.large_binary())
-    return split_texts(*_bytes_and_offsets(texts), settings)
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]  # `pa.array` would import pandas
+        offsets = np.cumsum([0, *map(len, encoded)])
+        return split_texts(np.frombuffer(b"".join(encoded), np.uint8), offsets, settings, keeps_empty)
+    return split_texts(*_bytes_and_offsets(texts), settings, keeps_empty)
 
 
-def number_lists(lists: pa.Array) -> Chunk:
-    """The chunk of lists of strings or integers. Missing tokens and empty lists are left out."""
+def number_lists(lists: pa.Array, keeps_empty: bool) -> Chunk:
+    """The chunk of lists of strings or integers. Missing tokens are left out."""
     tokens, rows = lists.flatten(), pc.list_parent_indices(lists)
     if tokens.null_count:
         tokens, rows = tokens.drop_null(), rows.filter(tokens.is_valid())
-    lengths = np.bincount(rows.to_numpy())
-    ends = lengths[lengths > 0].cumsum()
+    lengths = np.bincount(rows.to_numpy(), minlength=len(lists))
+    ends = lengths[keeps_empty | (lengths > 0)].cumsum()
     if pa.types.is_integer(tokens.type) or not len(tokens):
         return number_integers(tokens.to_numpy() if len(tokens) else np.empty(0, np.int64), ends)
 
     # An underscore goes before each token, so that empty ones survive.
-    between, end, nothing = (pa.scalar(value, pa.large_binary()) for value in (b"\xff_", b"\xfe", b""))
-    documents = pa.LargeListArray.from_arrays(np.concatenate([[0], ends]), tokens.cast(pa.large_binary()))
-    joined = pc.binary_join_element_wise(between, pc.binary_join(documents, between), end, nothing)
+    before, end, nothing = (pa.scalar(value, pa.large_binary()) for value in (b"\xff_", b"\xfe", b""))
+    marked = pc.binary_join_element_wise(before, tokens.cast(pa.large_binary()), nothing)
+    documents = pc.binary_join(pa.LargeListArray.from_arrays(np.concatenate([[0], ends]), marked), nothing)
+    joined = pc.binary_join_element_wise(documents, end, nothing)
     text, offsets = _bytes_and_offsets(joined)
     return tokenize(text[: offsets[-1]].data.toreadonly(), _LIST_SEPARATORS, prefix=1)
 

@@ -206,12 +206,13 @@ class Header(NamedTuple):
             return after_last_line(block)
 
     def parse(self, block: Block) -> pa.Array:
-        """The column, in a block of whole rows. Blank rows are left out."""
+        """The column, in a block of whole rows. As in pandas, blank lines are left out, but not empty cells."""
         try:
             found = self.shape.read(block.checked())
         except RowError as error:
             raise ValueError(f"{block.place(error.args[0])}: {error.args[1]}") from None
-        return found.columns([self.position])[0].filter(found.rows["filled"] > 0)
+        has_cells = (found.rows["filled"] > 0) | (found.rows["cells"] > 1) | (found.text[found.starts[:-1]] == _QUOTE)
+        return found.columns([self.position])[0].filter(has_cells)
 
 
 class _Candidate(NamedTuple):

@@ -10,12 +10,12 @@ import numpy as np
 from .._runtime.resources import Resources
 from ..settings import Settings
 from .bags import WordsById, is_bag, unpack_bags, words_by_id
-from .chunk import Chunk
+from .chunk import Chunk, Chunks
 from .lists import SHAPE, Tokens, checked_token, is_integer_matrix, read_lists, read_matrix
 from .tokens import Token, in_fixed_order
 
 #: Documents as lists or sets of tokens, as rows of an array, or as bags of (id, count) pairs.
-type Corpus = Iterable[Iterable[str | int]] | Iterable[Iterable[tuple[int, float]]] | np.ndarray
+type Corpus = Iterable[Iterable[str | int]] | Iterable[Iterable[tuple[int, float]]] | np.ndarray | Chunks
 
 CHUNK_TOKENS = 1_400_000  # a task for a thread: about 8 MB of text
 
@@ -28,12 +28,12 @@ def read_documents(
     corpus: Any, dictionary: WordsById | None, settings: Settings, resources: Resources
 ) -> tuple[Iterator[Chunk], bool]:
     """Return the chunks of `corpus`, which is iterated once, and whether it consists of bags or sets."""
-    _check_corpus(corpus)
+    check_corpus(corpus)
     if is_integer_matrix(corpus) and 0 < corpus.shape[1] < CHUNK_TOKENS:
         return read_matrix(corpus, CHUNK_TOKENS // (corpus.shape[1] + 1), resources), False
 
     random = np.random.default_rng(settings.seed)
-    documents = (_as_tokens(number, document, random) for number, document in enumerate(_in_word_order(corpus)))
+    documents = (_as_tokens(number, document, random) for number, document in enumerate(in_word_order(corpus)))
     empty = 0
     for first in documents:
         if len(first):
@@ -51,7 +51,8 @@ def read_documents(
     return read_lists(everything, CHUNK_TOKENS, resources), is_bag(first) or isinstance(first, _Basket)
 
 
-def _check_corpus(corpus: Any) -> None:
+def check_corpus(corpus: Any) -> None:
+    """Raise TypeError for what is no iterable of documents."""
     if isinstance(corpus, str | bytes | os.PathLike):
         raise TypeError(f"got the text or path {str(corpus)[:40]!r}, but {SHAPE}; pass a file as corpus_file=")
     if not isinstance(corpus, Iterable) and not hasattr(corpus, "__getitem__"):
@@ -64,7 +65,7 @@ def _check_corpus(corpus: Any) -> None:
         raise TypeError(f"got a table with the columns {names}, but {SHAPE}; pick one with column=")
 
 
-def _in_word_order(corpus: Any) -> Iterable[Any]:
+def in_word_order(corpus: Any) -> Iterable[Any]:
     """Iterating a TextCorpus gives bags of words; its `get_texts` keeps their order."""
     if not hasattr(corpus, "get_texts"):
         return corpus
@@ -78,7 +79,7 @@ def _as_tokens(number: int, document: Any, random: np.random.Generator) -> Token
     if getattr(document, "ndim", None) == 1 and not hasattr(document, "keys"):  # an array or a tensor, not a Series
         return _from_array(document)
     if isinstance(document, set | frozenset):
-        return _as_basket(document, random)
+        return as_basket(document, random)
     if isinstance(document, int | np.integer):
         raise TypeError(f"document {number} is the integer {document}, but {SHAPE}; put a single sequence in a list")
     if isinstance(document, str | bytes):
@@ -87,7 +88,7 @@ def _as_tokens(number: int, document: Any, random: np.random.Generator) -> Token
         )
     if not isinstance(document, Iterable):
         raise TypeError(f"document {number} is {document!r}, but {SHAPE}; drop missing documents")
-    if names := _field_names(document):
+    if names := field_names(document):
         raise TypeError(f"document {number} is a row with the fields {names[:8]}, but {SHAPE}; pick one with column=")
     return list(document)
 
@@ -97,7 +98,7 @@ def _from_array(document: Any) -> Tokens:
     return document.astype(np.int64) if fits else document.tolist()
 
 
-def _as_basket(document: set[Any] | frozenset[Any], random: np.random.Generator) -> list[Any]:
+def as_basket(document: set[Any] | frozenset[Any], random: np.random.Generator) -> list[Any]:
     """A set's own order changes from one process to the next, and a sorted one would make neighbours of like ids."""
     if all(isinstance(item, tuple) for item in document):  # a bag of words, which is sorted later
         return list(document)
@@ -106,7 +107,7 @@ def _as_basket(document: set[Any] | frozenset[Any], random: np.random.Generator)
     return basket
 
 
-def _field_names(document: Any) -> list[str]:
+def field_names(document: Any) -> list[str]:
     """The names in a dict, a named tuple or a row of pandas or of a database. Token lists have none."""
     names = document.keys() if hasattr(document, "keys") else getattr(document, "_fields", ())
     # A pandas Series of tokens has keys too, but they are numbers.

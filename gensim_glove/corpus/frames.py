@@ -5,7 +5,8 @@ pandas, Polars and Hugging Face's datasets are known by what they can do, so non
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,6 @@ from .bags import is_bag
 from .blocks import in_batches
 from .columns import BATCH_ROWS, CELLS_TO_TRY, ColumnName, Entries, are_passages, check_column, is_missing, rebatched
 
-_CELL_BYTES = 16  # about what a cell costs beyond its content
-
 
 def read_column(table: Any, column: ColumnName) -> Iterator[Entries]:
     """The cells of a table, of a mapping from names to columns, or of an iterable of rows or of tables."""
@@ -26,7 +25,7 @@ def read_column(table: Any, column: ColumnName) -> Iterator[Entries]:
     if isinstance(table, Mapping) and all(hasattr(split, "column_names") for split in table.values()):
         raise TypeError(f"got a dataset with the splits {list(table)}; pass one of them")
     if isinstance(table, Mapping):
-        return _cells_of(table[check_column(column, list(table), "the mapping")])
+        return cells_of(table[check_column(column, list(table), "the mapping")])
 
     if hasattr(table, "with_format"):  # Hugging Face's
         has_transform = getattr(table, "format", {}).get("type") == "custom"
@@ -46,8 +45,8 @@ def read_column(table: Any, column: ColumnName) -> Iterator[Entries]:
         return _from_arrow(batch[column] for batch in table)
     if hasattr(table, "columns"):
         names = table.column_names if hasattr(table, "column_names") else table.columns
-        return _cells_of(table[check_column(column, names, "the table")])
-    firsts, rows = _peeked(table, 1)
+        return cells_of(table[check_column(column, names, "the table")])
+    firsts, rows = peeked(table, 1)
     if firsts and hasattr(firsts[0], "columns") and not hasattr(firsts[0], "_asdict"):  # as read_csv(chunksize=) yields
         return (cells for part in rows for cells in read_column(part, column))
     return _from_rows(rows, column)
@@ -59,19 +58,19 @@ def cells_in(corpus: Any, settings: Settings) -> tuple[Iterator[Entries] | None,
     is_matrix = getattr(corpus, "ndim", 1) != 1
     if is_special or is_matrix or isinstance(corpus, str | bytes | Mapping) or not isinstance(corpus, Iterable):
         return None, corpus
-    is_column, is_arrow = hasattr(corpus, "dtype") or hasattr(corpus, "type"), _is_arrow(corpus)
-    firsts, documents = _peeked(corpus, CELLS_TO_TRY if settings.tokenize else 1)
+    is_column, in_arrow = hasattr(corpus, "dtype") or hasattr(corpus, "type"), is_arrow(corpus)
+    firsts, documents = peeked(corpus, CELLS_TO_TRY if settings.tokenize else 1)
     firsts = [first.as_py() if isinstance(first, pa.Scalar) else first for first in firsts]
     if firsts and isinstance(firsts[0], str):
         has_cells = settings.lowercase or bool(settings.tokenize)
         documents = documents if has_cells else itertools.chain(firsts, documents)  # for the error to show
     else:
         is_list = bool(firsts) and isinstance(firsts[0], list | np.ndarray) and not is_bag(firsts[0])
-        has_cells = is_arrow or (is_list and is_column) or (bool(settings.tokenize) and are_passages(firsts))
-    return _cells_of(corpus if is_arrow else documents) if has_cells else None, documents
+        has_cells = in_arrow or (is_list and is_column) or (bool(settings.tokenize) and are_passages(firsts))
+    return cells_of(corpus if in_arrow else documents) if has_cells else None, documents
 
 
-def _peeked(items: Iterable[Any], number: int) -> tuple[list[Any], Iterator[Any]]:
+def peeked(items: Iterable[Any], number: int) -> tuple[list[Any], Iterator[Any]]:
     """So many of the first that are neither missing nor empty lists; and all of them."""
     rest, seen, found = iter(items), [], []
     for item in rest:
@@ -83,17 +82,18 @@ def _peeked(items: Iterable[Any], number: int) -> tuple[list[Any], Iterator[Any]
     return found, itertools.chain(seen, rest)
 
 
-def _is_arrow(column: Any) -> bool:
+def is_arrow(column: Any) -> bool:
     """Whether its cells are in Arrow's memory already. pandas offers to convert any, but all at once."""
     if isinstance(getattr(column, "dtype", None), np.dtype):
         return False
     return hasattr(column, "__arrow_c_stream__") or isinstance(column, pa.Array)
 
 
-def _cells_of(column: Any) -> Iterator[Entries]:
+def cells_of(column: Any) -> Iterator[Entries]:
+    """The cells of one column, or of any iterable."""
     if isinstance(column, str):
         raise TypeError("got a single row; pass a list of rows")
-    if _is_arrow(column):
+    if is_arrow(column):
         return _from_arrow([column if isinstance(column, pa.Array) else pa.chunked_array(column)])
     return _from_python(column)
 
@@ -106,11 +106,9 @@ def _from_arrow(columns: Iterable[pa.Array | pa.ChunkedArray]) -> Iterator[Entri
 
 
 def _from_python(cells: Iterable[Any]) -> Iterator[Entries]:
-    def bytes_of(cell: Any) -> int:
-        return _CELL_BYTES + (len(cell) if isinstance(cell, str) else 8 * len(cell) if isinstance(cell, Sized) else 0)
-
-    copies = (list(cell) if isinstance(cell, list | Iterator) else cell for cell in cells)  # one list may be refilled
-    return in_batches(copies, bytes_of)
+    if not isinstance(cells, list):  # a generator may refill one list
+        cells = (list(cell) if isinstance(cell, (list, Iterator)) else cell for cell in cells)
+    return in_batches(cells, length_hint)
 
 
 def _from_rows(rows: Iterable[Any], column: ColumnName) -> Iterator[Entries]:

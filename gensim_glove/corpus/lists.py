@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -29,48 +30,45 @@ _PADDED_ROWS = 5  # in fewer, an item may be at the edge by chance
 _INT64 = np.iinfo(np.int64)
 
 
-class _Stretch(NamedTuple):
-    tokens: Tokens
-    ends_document: bool
+class _Batch(NamedTuple):
+    documents: list[Tokens]
+    is_whole: bool = True  # or else the last goes on in the next batch
 
 
 def read_lists(documents: Iterable[Tokens], chunk_tokens: int, resources: Resources) -> Iterator[Chunk]:
     """What needs the interpreter is done on this thread, and the numbering on the others."""
-    return resources.map(operator.call, map(_prepare, _cut_and_joined(documents, chunk_tokens)))
+    return resources.map(operator.call, itertools.starmap(numbering_of, _cut_and_joined(documents, chunk_tokens)))
 
 
-def _cut_and_joined(documents: Iterable[Tokens], chunk_tokens: int) -> Iterator[list[_Stretch]]:
+def _cut_and_joined(documents: Iterable[Tokens], chunk_tokens: int) -> Iterator[_Batch]:
     """Cut and join documents into batches of so many tokens."""
-    batch: list[_Stretch] = []
-    size = 0
+    batch: list[Tokens] = []
+    room = chunk_tokens
     for document in documents:
-        start, finished = 0, False
-        while not finished:
-            # A slice of a list is also a copy, in case the corpus refills one.
-            tokens = document[start : start + chunk_tokens - size]
-            start += len(tokens)
-            size += len(tokens) + 1
-            finished = start == len(document)
-            batch.append(_Stretch(tokens, finished))
-            if size >= chunk_tokens:
-                yield batch
-                batch, size = [], 0
+        start = 0
+        while len(document) - start > room:
+            yield _Batch([*batch, document[start : start + room]], is_whole=False)
+            batch, start, room = [], start + room, chunk_tokens
+        batch.append(document[start:])  # a slice of a list is also a copy, in case the corpus refills one
+        if (room := room - (len(document) - start + 1)) <= 0:
+            yield _Batch(batch)
+            batch, room = [], chunk_tokens
     if batch:
-        yield batch
+        yield _Batch(batch)
 
 
-def _prepare(batch: list[_Stretch]) -> Callable[[], Chunk]:
-    """The call that numbers a batch."""
+def numbering_of(documents: list[Tokens], is_whole: bool = True) -> Callable[[], Chunk]:
+    """The call, for any thread to make, that gives the chunk of some documents."""
+    if not documents:
+        return functools.partial(tokenize, b"", _CONTROL_SEPARATORS)
     with contextlib.suppress(TypeError):  # some token is no string
-        return functools.partial(tokenize, *_as_block(batch), prefix=1)
+        return functools.partial(tokenize, *_as_block(documents, is_whole))
 
-    ends = np.cumsum([len(piece.tokens) for piece in batch])[[piece.ends_document for piece in batch]]
-    if all(isinstance(piece.tokens, np.ndarray) for piece in batch):
-        return functools.partial(number_integers, np.concatenate([piece.tokens for piece in batch]), ends)
+    ends = np.cumsum(list(map(len, documents)))[: None if is_whole else -1]
+    if all(isinstance(document, np.ndarray) for document in documents):
+        return functools.partial(number_integers, np.concatenate(documents), ends)
 
-    tokens: list[Token] = []
-    for piece in batch:
-        tokens.extend(piece.tokens)
+    tokens: list[Token] = list(itertools.chain.from_iterable(documents))
     if all(map(is_integer_type, set(map(type, tokens)))):
         with contextlib.suppress(OverflowError):
             return functools.partial(number_integers, np.fromiter(tokens, np.int64, len(tokens)), ends)
@@ -79,7 +77,7 @@ def _prepare(batch: list[_Stretch]) -> Callable[[], Chunk]:
 
 def hash_tokens(tokens: list[Token]) -> np.ndarray:
     """The hashes that a chunk would have for these."""
-    chunk = _prepare([_Stretch(tokens, True)])()
+    chunk = numbering_of([tokens])()
     return np.asarray(chunk.hashes[chunk.ids[:-1]])
 
 
@@ -94,29 +92,23 @@ def _number_any(tokens: list[Token], ends: np.ndarray) -> Chunk:
     ids = np.array([numbers.setdefault(token, len(numbers)) for token in tokens], np.int32)
     words, is_string = np.array(list(numbers), object), np.array([isinstance(word, str) for word in numbers])
     hashes = np.empty(len(words), np.uint64)
-    hashes[is_string] = tokenize(*_as_block([_Stretch(words[is_string].tolist(), True)]), prefix=1).hashes
+    hashes[is_string] = hash_tokens(words[is_string].tolist())
     hashes[~is_string] = hash_integers(words[~is_string])
     return Chunk(words, np.insert(ids, ends, END), np.bincount(ids), hashes, len(ends))
 
 
-def _as_block(batch: list[_Stretch]) -> tuple[bytes, np.ndarray]:
-    """Bytes for the tokeniser, which numbers words several times faster than a dict does; and their separators.
+def _as_block(documents: list[Tokens], is_whole: bool) -> tuple[bytes, np.ndarray, int]:
+    """The arguments of `tokenize`, which numbers words several times faster than a dict does."""
+    block = ("\1".join(map("\0".join, documents)) + ("\1" if is_whole else "\0")).encode("utf-8", "surrogatepass")
+    is_separator, lengths = np.frombuffer(block, np.uint8) <= 1, np.fromiter(map(len, documents), np.int64)
+    separators, tokens = np.count_nonzero(is_separator), np.count_nonzero(is_separator[1:] > is_separator[:-1])
+    if (separators, tokens) == (np.maximum(lengths, 1).sum(), lengths.sum()):
+        return block, _CONTROL_SEPARATORS, 0
 
-    A separator and an underscore go before each token, so that empty tokens survive.
-    """
-    text = "".join(["\0_".join(["", *tokens]) + ("\1" if ends else "") for tokens, ends in batch]) + "\0"
-    block = text.encode("utf-8", "surrogatepass")
-    separators = sum(len(tokens) + 1 if ends else len(tokens) for tokens, ends in batch) + 1
-    if np.count_nonzero(np.frombuffer(block, np.uint8) <= 1) == separators:
-        return block, _CONTROL_SEPARATORS
-
-    # Some token holds one of those two characters. Bytes that UTF-8 lacks are safe, but slower to write.
-    parts = []
-    for tokens, ends in batch:
-        parts += [b"\xff_" + token.encode("utf-8", "surrogatepass") for token in tokens]
-        if ends:
-            parts.append(b"\xfe")
-    return b"".join(parts) + b"\xff", _SAFE_SEPARATORS
+    # Some token is empty or holds one of those two characters. An underscore before each, and bytes that UTF-8 lacks,
+    # are safe but slower to write.
+    parts = (b"".join(b"\xff_" + token.encode("utf-8", "surrogatepass") for token in each) for each in documents)
+    return b"\xfe".join(parts) + (b"\xfe" if is_whole else b"\xff"), _SAFE_SEPARATORS, 1
 
 
 def is_integer_matrix(corpus: Any) -> bool:

@@ -14,10 +14,10 @@ import numpy as np
 from .._runtime.compiling import compiled
 from ..settings import Settings
 from .blocks import BOM, CR, LF
-from .chunk import LINE_END, SPACE, Chunk, byte_kinds, tokenize
+from .chunk import DOCUMENT_END, LINE_END, SPACE, Chunk, byte_kinds, tokenize
 
 _BLANK = ord(" ")
-_KINDS = byte_kinds({_BLANK: SPACE, LF: LINE_END})
+_KINDS = byte_kinds({_BLANK: SPACE, LF: LINE_END, CR: DOCUMENT_END})
 
 # The two capitals that have no one small letter: İ becomes i and a dot, and Σ depends on its neighbours.
 _DOTTED_I, _SMALL_I, _DOT = map(ord, "İi\u0307")
@@ -38,16 +38,16 @@ class _Rule(NamedTuple):
 
 def split_lines(text: np.ndarray, settings: Settings) -> Chunk:
     """The chunk of valid UTF-8 in which a line is a document. It must not end inside a token."""
-    return _split(text, np.array([0, len(text)], np.int64), settings, by_lines=True)
+    return _split(text, np.array([0, len(text)], np.int64), settings, ending=_BLANK)
 
 
-def split_texts(text: np.ndarray, offsets: np.ndarray, settings: Settings) -> Chunk:
+def split_texts(text: np.ndarray, offsets: np.ndarray, settings: Settings, keeps_empty: bool) -> Chunk:
     """The chunk of valid UTF-8 in which document n is `text[offsets[n]:offsets[n + 1]]`."""
-    return _split(text, offsets, settings, by_lines=False)
+    return _split(text, offsets, settings, ending=CR if keeps_empty else LF)
 
 
-def _split(text: np.ndarray, offsets: np.ndarray, settings: Settings, by_lines: bool) -> Chunk:
-    used = text[offsets[0] : offsets[-1]]
+def _split(text: np.ndarray, offsets: np.ndarray, settings: Settings, ending: int) -> Chunk:
+    used, by_lines = text[offsets[0] : offsets[-1]], ending == _BLANK
     highest = used.max(initial=0)
     # Most text lies in the first of Unicode's 17 planes, whose tables take no time to make.
     characters = 2**16 if highest < _FIRST_OF_FOUR_BYTES else sys.maxunicode + 1
@@ -55,7 +55,7 @@ def _split(text: np.ndarray, offsets: np.ndarray, settings: Settings, by_lines: 
     if by_lines and highest < 0x80 and not settings.lowercase:  # each byte is a letter that stays, or a separator
         return tokenize(_read_only(text).data, _KINDS[rule.rewritten[:0x80]])
     out = np.empty(len(used) * 3 // 2 + len(offsets), np.uint8)  # a capital of two bytes may become three
-    size = _rewrite(_read_only(text), _read_only(offsets), rule, _BLANK if by_lines else LF, out)
+    size = _rewrite(_read_only(text), _read_only(offsets), rule, ending, out)
     return tokenize(_read_only(out[:size]).data, _KINDS)
 
 

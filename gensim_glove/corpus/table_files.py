@@ -78,7 +78,7 @@ def read_table(file: OpenFile, column: ColumnName | None) -> Iterator[Callable[[
     """Calls, for any thread to make, that give the column's cells. ValueError if the table has no such column."""
     name = None if column is None else str(column)  # pandas writes a column's number as its name
     if file.format == "parquet":
-        return map(Held, read_parquet_column(file.first.part, name))
+        return map(Held, rebatched(read_parquet_column(file.first.part, name)))
     if not bytes(file.first.text).strip():  # an empty shard
         return iter(())
     return _read_json(file, name) if file.format == "json" else _read_delimited(file, column)
@@ -178,8 +178,8 @@ def read_parquet_column(part: Part, column: str | None) -> Iterator[pa.Array]:
     """The column, in the part's row groups."""
     with _opened(part) as file:
         check_column(column, file.schema_arrow.names, part.name)
-        groups = range(file.num_row_groups)[part.start : part.stop]
-        yield from rebatched(cells for group in groups for cells in _read_group(file, group, column))
+        for group in range(file.num_row_groups)[part.start : part.stop]:
+            yield from _read_group(file, group, column)
 
 
 def group_sizes(part: Part, column: str | None) -> list[int]:

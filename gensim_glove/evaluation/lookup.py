@@ -6,11 +6,11 @@ from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 from gensim.models import KeyedVectors
-from gensim.models.fasttext import ft_ngram_hashes
 from scipy import sparse
 
 from .._runtime.rows import unit_rows
 from ..corpus.tokens import Token
+from ..subwords import vector_of
 
 UNKNOWN = -1  # in place of a row
 
@@ -26,19 +26,6 @@ def require_vectors(words: Sequence[Token], wv: KeyedVectors) -> None:
     require_known(words, {word for word in words if word in wv.key_to_index or vector_of(word, wv).any()})
 
 
-def has_ngrams(wv: KeyedVectors) -> bool:
-    """Whether it makes up vectors for unseen words. Then `word in wv` is always true."""
-    return getattr(wv, "bucket", 0) > 0
-
-
-def vector_of(word: Token, wv: KeyedVectors) -> np.ndarray:
-    """The word's vector, from the vocabulary or else from its n-grams; failing both, zeros."""
-    is_spelt = isinstance(word, str) and has_ngrams(wv)
-    if word in wv.key_to_index or (is_spelt and ft_ngram_hashes(word, wv.min_n, wv.max_n, wv.bucket)):
-        return np.asarray(wv[word])
-    return np.zeros(wv.vector_size, np.float32)
-
-
 def split_at_punctuation(token: str) -> list[str]:
     """The runs between punctuation marks and symbols. Unlike a regular expression's words, they keep vowel signs."""
     return "".join(" " if unicodedata.category(character)[0] in "PS" else character for character in token).split()
@@ -47,7 +34,7 @@ def split_at_punctuation(token: str) -> list[str]:
 class WordRows:
     """The rows of words. A word that is there as written is that word; any other is its commonest other spelling.
 
-    WordRows of one word differ in how accents are encoded and, if `case_insensitive`, in case. An integer and its
+    Spellings of one word differ in how accents are encoded and, if `case_insensitive`, in case. An integer and its
     digits are spellings of each other, since a file cannot tell them apart.
 
     Attributes

@@ -5,6 +5,7 @@ import html
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 from tabulate import tabulate
 
@@ -29,8 +30,14 @@ class Table:
         raise NotImplementedError
 
     def records(self) -> list[dict[str, object]]:
-        """The data, as one flat dict a row; `pandas.DataFrame` takes this."""
+        """The data, as one flat dict a row."""
         raise NotImplementedError
+
+    def to_pandas(self) -> Any:
+        """The `records` as a `pandas.DataFrame`."""
+        import pandas
+
+        return pandas.DataFrame(self.records())
 
     def notes(self) -> list[str]:
         """Lines to show under the table."""

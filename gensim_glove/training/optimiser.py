@@ -3,14 +3,13 @@
 import contextlib
 import logging
 import math
-import sys
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
+from .._runtime.progress import progress_bar
 from ..parameters import Parameters
 from ..settings import Settings
 from .backends.auto import faster_gpu, summary
@@ -66,8 +65,7 @@ class Optimiser:
         self._has_progress = False
         if settings.alpha > MAX_ALPHA:
             logger.warning("alpha=%g would overshoot, so training uses %g", settings.alpha, MAX_ALPHA)
-        is_watched = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
-        self._bar = tqdm(desc="GloVe", total=settings.epochs, disable=quiet or not is_watched, bar_format=_BAR)
+        self._bar = progress_bar(desc="GloVe", total=settings.epochs, bar_format=_BAR, quiet=quiet)
 
     def load(self, parameters: Parameters, locks: np.ndarray) -> None:
         """Start from `parameters`. `locks` multiply each word's steps."""

@@ -1,0 +1,91 @@
+"""A vector for each use of a word, from the words around it: à la carte embedding (Khodak et al., 2018)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from gensim.models import KeyedVectors
+from scipy.sparse import csr_array
+
+from .._runtime.rows import gram, unit_rows
+from ..corpus.chunk import END, Chunk
+from ..corpus.tokens import Token
+from ..pooling import Pooling
+
+WINDOW = 6  # on each side, as in conText
+
+_MOST_CANDIDATES, _LEAST_USES = 10_000, 10  # of the words that teach the transform, and that may be called nearest
+_ENOUGH_USES = 2000  # of a word, to teach the transform
+_RIDGE = 1e-3  # of the mean variance
+
+
+class Contexts:
+    """Where each word of a corpus is used, and among which others. A word needs no vector of its own."""
+
+    def __init__(self, chunks: Sequence[Chunk], wv: KeyedVectors) -> None:
+        self.number_of: dict[Token, int] = {}
+        pieces = [np.full(WINDOW, END, np.int32)]
+        for chunk in chunks:
+            numbers = [self.number_of.setdefault(word, len(self.number_of)) for word in chunk.words.tolist()]
+            pieces.append(np.array([*numbers, END], np.int32)[chunk.ids])
+        self.words, self._ids = list(self.number_of), np.concatenate([*pieces, pieces[0]])
+        self._documents = np.cumsum(self._ids == END, dtype=np.int32) - WINDOW  # of each token
+        self._places = np.argsort(self._ids, kind="stable")
+        self._starts = np.bincount(self._ids + 1).cumsum()
+        self.counts = np.diff(self._starts)
+
+        pooling = Pooling.of(wv)
+        self._table, rows = pooling.table(self.words), pooling.rows_of(self.words)
+        self._has_vector = np.append(self._table.any(axis=1), False)
+        known = np.flatnonzero((rows >= 0) & self._has_vector[:-1])
+        if len(known) < 2:
+            raise ValueError("the model has no vectors for these words; check lowercase and tokenize")
+        known = known[np.argsort(-self.counts[known], kind="stable")[:_MOST_CANDIDATES]]
+        self._candidates = known[: max(np.count_nonzero(self.counts[known] >= _LEAST_USES), 2 * wv.vector_size)]
+        self.centre, self._vectors = pooling.mean, unit_rows(wv.vectors[rows[self._candidates]] - pooling.mean)
+        self.transform = self._fit_transform()
+
+    def documents_of(self, number: int) -> np.ndarray:
+        """The document of each use of a word, in order."""
+        return np.asarray(self._documents[self._places_of(number)])
+
+    def by_document(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The documents that have a word among known ones, and the mean context of its uses in each."""
+        return self._means(places := self._places_of(number), self._documents[places], number)
+
+    def nearest(self, contexts: np.ndarray, number: int, topn: int) -> list[list[Token]]:
+        """For each mean context of a word, the other words whose vectors are nearest to what it suggests."""
+        cosines = (contexts @ self.transform) @ self._vectors.T
+        cosines[:, self._candidates == number], topn = -np.inf, min(topn, len(self._candidates) - 1)
+        firsts = np.argpartition(-cosines, topn, axis=1)[:, :topn]
+        ranked = (row[np.argsort(-own[row])] for row, own in zip(firsts, cosines, strict=True))
+        return [[self.words[word] for word in self._candidates[row]] for row in ranked]
+
+    def _places_of(self, number: int) -> np.ndarray:
+        return self._places[self._starts[number] : self._starts[number + 1]]
+
+    def _means(self, places: np.ndarray, owners: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each of the ascending `owners` of these uses. A word is no part of its own context.
+
+        As in GloVe's counts, a neighbour weighs 1/distance. That finds more planted changes than equal weights do.
+        """
+        around = places[:, None] + np.arange(-WINDOW, WINDOW + 1)
+        ids = self._ids[around]
+        is_near = self._has_vector[ids] & (ids != number) & (self._documents[around] == self._documents[places, None])
+        uses, slots = np.nonzero(is_near)
+        found, starts = np.unique(owners[uses], return_index=True)
+        weights = np.float32(1) / abs(slots - WINDOW).astype(np.float32)
+        bags = csr_array((weights, ids[is_near], np.append(starts, len(uses))), (len(found), len(self.words)))
+        return found, bags @ self._table / bags.sum(axis=1)[:, None]
+
+    def _fit_transform(self) -> np.ndarray:
+        """The regression of words' vectors on their mean contexts. Frequent words weigh more, as in conText."""
+
+        def mean_context(number: int) -> np.ndarray:
+            places = self._places_of(number)[:: self.counts[number] // _ENOUGH_USES + 1]
+            return np.asarray(self._means(places, np.zeros(len(places), np.int32), number)[1].sum(axis=0))
+
+        means = unit_rows(np.array(list(map(mean_context, self._candidates.tolist()))))
+        weights = np.log1p(self.counts[self._candidates])
+        moments = gram(means, weights=weights)
+        moments += (_RIDGE * moments.diagonal().mean() + 1e-9) * np.eye(len(moments))
+        return np.asarray(np.linalg.solve(moments, gram(means, self._vectors, weights)), np.float32)
