@@ -16,26 +16,32 @@ from numba.core import caching, event
 logger = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parents[1]
-_NOT_CALLED_FROM_PYTHON: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, keep the result on disk if possible, and let other threads run during a call."""
+def compiled(function: Callable[..., Any], allocates: bool = False) -> Any:
+    """Compile on first use, keep the result on disk if possible, and let other threads run during a call.
+
+    The function must make no arrays. Without Numba's counting of references, it compiles much sooner.
+    """
     # Numba files its cache under this name, and by itself would miss a change in any other source file.
     function.__qualname__ += f"_{_source_version()}"
-    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher = _jit(function, nogil=True, _nrt=allocates)
     dispatcher._cache = _Caches(function)
     return dispatcher
 
 
+def compiled_allocating(function: Callable[..., Any]) -> Any:
+    """Like `compiled`, for a function that makes arrays."""
+    return compiled(function, allocates=True)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     """A part of a compiled function, which has a name but costs no call."""
-    return numba.njit(function, error_model="numpy", forceinline=True, **_NOT_CALLED_FROM_PYTHON)
+    return _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
-def reordered(function: Callable[..., Any]) -> Any:
-    """A part of a compiled function whose sums may be taken in any order, and so in SIMD registers."""
-    return numba.njit(function, fastmath={"reassoc", "contract"}, **_NOT_CALLED_FROM_PYTHON)
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
+    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 
 class _Caches(caching.NullCache):

@@ -1,11 +1,11 @@
 """Hashes: as random numbers that no division of the work can change, as the identity of data, and in a table."""
 
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiling import compiled
+from .compiling import compiled, inlined
 from .simd import prefetch
 
 ABSENT = -1  # in place of a number
@@ -13,13 +13,15 @@ ABSENT = -1  # in place of a number
 _AHEAD = 16  # keys between the fetching of a slot and its use
 
 
-@compiled
-def scramble(seed: int, position: int) -> np.uint64:
-    """64 random bits that depend on the arguments alone (SplitMix64)."""
+def scrambled(seed: Any, position: Any) -> Any:
+    """64 random bits that depend on the arguments alone (SplitMix64). Either may be an array."""
     bits = np.uint64(seed) * np.uint64(0xD1342543DE82EF95) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+scramble = inlined(scrambled)  # for compiled code
 
 
 def fingerprint(*values: object) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from .compiling import reordered
 from .threads import map_in_order
 
 _BLOCK = 4096  # rows
@@ -45,13 +45,16 @@ def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.asarray(np.einsum("ij,ij->i", first, second))
 
 
-@reordered
-def row_dot(first: np.ndarray, second: np.ndarray) -> np.float32:
-    """Of two float32 rows, for compiled code."""
-    total = np.float32(0)
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
+def product(matrix: csr_array, vectors: np.ndarray, threads: int, onto: np.ndarray | None = None) -> np.ndarray:
+    """`matrix @ vectors`, in float32. It is added to the array `onto`, if there is one."""
+    vectors = np.ascontiguousarray(vectors, np.float32)
+    result = np.zeros((matrix.shape[0], vectors.shape[1]), np.float32) if onto is None else onto
+
+    def add(block: slice) -> None:
+        result[block] += matrix[block] @ vectors
+
+    for_blocks(add, len(result), threads)
+    return result
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:

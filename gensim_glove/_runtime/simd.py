@@ -12,9 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
-
-from .compiling import inlined
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES, WIDE = 8, 16  # the floats in a register of AVX2, and of AVX-512
 SHORT_FLOAT_SHIFT = 15  # a short float is the 16 bits that follow the sign of a float32
@@ -227,43 +225,16 @@ def maximum(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _define_operator(symbol: Callable[..., Any], name: str) -> None:
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        return getattr(builder, name)(a, b, flags=["contract"])
+    @type_callable(symbol)
+    def result_type(context: Any) -> Any:
+        return lambda a, b: a if isinstance(a, Floats) and a == b else None
 
-    instructions = {kind: _instruction(kind)(emit) for kind in (_VECTOR, _WIDE)}
-
-    @overload(symbol)
-    def implement(a, b):  # type: ignore[no-untyped-def]  # Numba wants both signatures identical
-        if isinstance(a, Floats) and a == b:
-            instruction = instructions[a]
-            return lambda a, b: instruction(a, b)
+    @lower_builtin(symbol, Floats, Floats)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, name)(*values, flags=["contract"])
 
 
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
-
-
-@inlined
-def row_address(matrix: Any, row: int) -> int:
-    """Where a row of an array starts."""
-    return types.int64(matrix.ctypes.data) + types.int64(row) * matrix.strides[0]
-
-
-@inlined
-def prefetch_row(matrix: Any, row: int) -> None:
-    """Start loading a row of an array."""
-    start = row_address(matrix, row)
-    for address in range(start, start + matrix.strides[0], 64):
-        prefetch(address)
-
-
-@inlined
-def add_multiple(target: int, source: int, factor: float, size: int) -> None:
-    """Add `factor` times so many floats to as many others."""
-    factors, whole = fill(types.float32(factor)), size & -LANES
-    for k in range(0, whole, LANES):
-        store(target, k, load(factors, target, k) + factors * load(factors, source, k))
-    for k in range(whole, size):
-        store_first(target, k, load_one(factors, target, k) + factors * load_one(factors, source, k))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .._runtime.compiling import compiled
+from .._runtime.compiling import compiled_allocating
 from .._runtime.spilling import SpillStore
 
 _JUMP = 2**16 - 1  # stands for a step that is negative or too long
@@ -74,7 +74,7 @@ def keep_stripe(stripe: csr_matrix, store: SpillStore, is_sum: bool = False) -> 
 # These make their own arrays, since NumPy holds the interpreter's lock while the heap grows.
 
 
-@compiled
+@compiled_allocating
 def _to_codes(values: np.ndarray, palette: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     codes, rare = np.empty(len(values), np.uint8), np.empty(len(values), np.float32)
     bits, found = values.view(np.uint32), np.uint64(0)
@@ -86,7 +86,7 @@ def _to_codes(values: np.ndarray, palette: np.ndarray) -> tuple[np.ndarray, np.n
     return codes, rare[:found].copy()
 
 
-@compiled
+@compiled_allocating
 def _from_codes(palette: np.ndarray, codes: np.ndarray, rare: np.ndarray) -> tuple[np.ndarray, int]:
     """The values, and how many rare ones were needed."""
     values = np.empty(len(codes), np.float32)
@@ -99,7 +99,7 @@ def _from_codes(palette: np.ndarray, codes: np.ndarray, rare: np.ndarray) -> tup
     return values, int(found)
 
 
-@compiled
+@compiled_allocating
 def _to_gaps(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     gaps, jumps = np.empty(len(columns), np.uint16), np.empty(len(columns), np.int32)
     previous = found = 0
@@ -112,7 +112,7 @@ def _to_gaps(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return gaps, jumps[:found].copy()
 
 
-@compiled
+@compiled_allocating
 def _from_gaps(gaps: np.ndarray, jumps: np.ndarray) -> tuple[np.ndarray, int]:
     """The columns, and how many jumps were needed."""
     columns = np.empty(len(gaps), np.int32)

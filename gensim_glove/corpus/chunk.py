@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._runtime.compiling import compiled
-from .._runtime.hashing import scramble
+from .._runtime.hashing import scrambled
 
 STOP = 0xFF  # never occurs in UTF-8
 
@@ -33,10 +33,8 @@ class Spellings:
     def take(self, places: np.ndarray) -> "Spellings":
         """A copy of some of the words."""
         starts, bounds = self.bounds[places], np.zeros(len(places) + 1, np.int32)
-        np.cumsum(self.bounds[places + 1] - starts, out=bounds[1:])
-        text = np.empty(bounds[-1], np.uint8)
-        _copy_words(np.require(self.text, requirements="W"), starts, bounds, text)
-        return Spellings(text, bounds)
+        np.cumsum(sizes := self.bounds[places + 1] - starts, out=bounds[1:])
+        return Spellings(self.text.take(np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(sizes)), bounds)
 
     def tolist(self) -> list[str]:
         """The words."""
@@ -45,13 +43,6 @@ class Spellings:
             return [word.decode("utf-8", "surrogatepass") for word in joined.split(bytes([STOP]))[:-1]]
         # One call decodes several times faster than a call for each word.
         return joined.replace(bytes([STOP]), b"\0").decode("utf-8", "surrogatepass").split("\0")[:-1]
-
-
-@compiled
-def _copy_words(source: np.ndarray, starts: np.ndarray, bounds: np.ndarray, text: np.ndarray) -> None:
-    for n in range(len(starts)):
-        for offset in range(bounds[n + 1] - bounds[n]):
-            text[np.uint64(bounds[n] + offset)] = source[np.uint64(starts[n] + offset)]
 
 
 class Chunk(NamedTuple):
@@ -118,8 +109,8 @@ def tokenize(block: bytes | memoryview, kinds: np.ndarray, prefix: int = 0) -> C
             break
 
     words = Spellings(table.spellings[: table.starts[distinct]].copy(), table.starts[: distinct + 1].copy())
-    counts = table.counts[:distinct].copy()
-    return Chunk(words, ids[:used_ids].copy(), counts, table.hashes[:distinct].copy(), used_ids - int(counts.sum()))
+    counts, hashes = table.counts[:distinct].copy(), scrambled(table.hashes[:distinct], 0)
+    return Chunk(words, ids[:used_ids].copy(), counts, hashes, used_ids - int(counts.sum()))
 
 
 @compiled
@@ -166,6 +157,4 @@ def _number_tokens(
         counts[np.uint64(slots[slot] - 1)] += 1
         tokens += 1
 
-    for word in range(words):
-        hashes[word] = scramble(hashes[word], np.uint64(0))
     return tokens, words

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.compiling import compiled
-from .._runtime.hashing import Numbering, scramble
+from .._runtime.hashing import Numbering, scrambled
 from .._runtime.resources import Resources
 from .chunk import DOCUMENT_END, END, SPACE, Chunk, byte_kinds, tokenize
 from .tokens import Token, is_integer_type, plain_token
@@ -160,16 +159,9 @@ def number_integers(tokens: np.ndarray, ends: np.ndarray) -> Chunk:
 def hash_integers(words: np.ndarray) -> np.ndarray:
     """64 bits for each integer of an array, which may hold Python's own, of any size."""
     is_large = (words < _INT64.min) | (words > _INT64.max)
-    hashes = np.empty(len(words), np.uint64)
-    _hash_integers(np.where(is_large, 0, words).astype(np.int64), hashes)
+    hashes: np.ndarray = scrambled(np.full(1, _SALT), np.where(is_large, 0, words).astype(np.int64))
     if is_large.any():  # the hash of the upper bits is folded into the lower 63, lest -1 pass for 2**64 - 1
         large = words[is_large].astype(object)
         folded = hash_integers(large >> 63) ^ (large & _INT64.max).astype(np.uint64)
         hashes[is_large] = hash_integers(folded.view(np.int64))
     return hashes
-
-
-@compiled
-def _hash_integers(words: np.ndarray, hashes: np.ndarray) -> None:
-    for n in range(len(words)):
-        hashes[n] = scramble(_SALT, words[n])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.compiling import compiled
+from .._runtime.compiling import compiled, inlined
 from ..settings import Settings
 from .blocks import BOM, CR, LF
 from .chunk import DOCUMENT_END, LINE_END, SPACE, Chunk, byte_kinds, tokenize
@@ -138,7 +138,7 @@ def _rewrite(text: np.ndarray, offsets: np.ndarray, rule: _Rule, ending: int, ou
     return int(size)
 
 
-@compiled
+@inlined
 def _ends_word(text: np.ndarray, begin: int, sigma: int, end: int, casing: np.ndarray) -> bool:
     """Whether a cased letter comes before the sigma and none after it, apart from what is ignored, such as accents."""
     before, at = _IGNORED, sigma - 1
@@ -154,7 +154,7 @@ def _ends_word(text: np.ndarray, begin: int, sigma: int, end: int, casing: np.nd
     return before == _CASED and after != _CASED
 
 
-@compiled
+@inlined
 def _decode(text: np.ndarray, at: np.uint64) -> tuple[np.uint64, np.uint64]:
     """The code point that starts at a byte, and how many bytes it has."""
     code = np.int64(text[at])
@@ -166,7 +166,7 @@ def _decode(text: np.ndarray, at: np.uint64) -> tuple[np.uint64, np.uint64]:
     return np.uint64(code), np.uint64(length)
 
 
-@compiled
+@inlined
 def _encode(code: int, out: np.ndarray, at: np.uint64) -> np.uint64:
     """Write a code point as UTF-8, and return where it ends."""
     more = 0 if code < 0x80 else 1 if code < 0x800 else 2 if code < 0x10000 else 3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.compiling import compiled
-from .._runtime.hashing import scramble
+from .._runtime.hashing import scrambled
 from .chunk import END, Chunk
 
 #: A few baskets or a stock phrase can come twice by chance. So many tokens, in the same order, do not.
@@ -70,8 +70,7 @@ class Signer:
         lengths[0] += self._length
         self._total, self._length = int(totals[-1]), int(lengths[-1])
 
-        _finish_hashes(totals, lengths)
-        hashes = totals[:-1][lengths[:-1] > 0]
+        hashes = scrambled(totals, lengths)[:-1][lengths[:-1] > 0]
         ordered = hashes @ np.arange(1, 2 * len(hashes), 2, dtype=np.uint64)
         part = Signature(int(ordered), int(hashes.sum()), len(hashes), int(lengths[:-1].sum()))
         self.signature = self.signature.followed_by(part)
@@ -90,9 +89,3 @@ def _sum_documents(
             total = total * multiplier + word_hashes[np.uint64(word)]
             length += np.uint64(1)
     totals[document], lengths[document] = total, length
-
-
-@compiled
-def _finish_hashes(totals: np.ndarray, lengths: np.ndarray) -> None:
-    for document in range(len(totals)):
-        totals[document] = scramble(totals[document], lengths[document])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.compiling import compiled
+from .._runtime.compiling import compiled, inlined
 from .._runtime.simd import prefetch, trailing_zeros
 from ..corpus.chunk import END
 from .index import OPENS_PASSAGE
@@ -48,12 +48,14 @@ class Scratch(NamedTuple):
     touched: np.ndarray  # the columns that are nonzero
     fine: np.ndarray  # a bit for each column
     coarse: np.ndarray  # a bit for each 64 columns
+    near: np.ndarray  # the column and the gap of each neighbour of one occurrence
 
 
-def scratch_for(columns: int) -> Scratch:
+def scratch_for(columns: int, window: int) -> Scratch:
     """Working space for rows of so many columns, and a spare one."""
     bitmaps = np.zeros(columns // 64 + 1, np.uint64), np.zeros(columns // 64**2 + 1, np.uint64)
-    return Scratch(np.zeros((columns + 1, 2), np.int64), np.empty(columns + 1, np.uint32), *bitmaps)
+    near = np.empty((2 * window + 1, 2), np.uint32)
+    return Scratch(np.zeros((columns + 1, 2), np.int64), np.empty(columns + 1, np.uint32), *bitmaps, near)
 
 
 @compiled
@@ -63,8 +65,7 @@ def count_rows(
     """Fill `out` with the rows of `occurrences`, plus the stacked `earlier` matrices. False if a sum overflows."""
     entries, begins, ends, widths = occurrences
     weights, symmetric, carried = window
-    dense, touched, _, _ = scratch
-    near = np.empty((2 * len(weights) + 1, 2), np.uint32)  # the column and the gap of each neighbour that counts
+    dense, touched, _, _, near = scratch
     for row in range(len(begins)):
         found, signs = _add_earlier(earlier, row, dense, touched)
         width, passage = unsigned(widths[row]), 0
@@ -105,7 +106,7 @@ def count_rows(
 def count_bigrams(occurrences: Occurrences, unit: int, earlier: CsrArrays, scratch: Scratch, out: CsrArrays) -> bool:
     """Like `count_rows`, for entries that are neighbours' columns. Each adds `unit`."""
     entries, begins, ends, widths = occurrences
-    dense, touched, _, _ = scratch
+    dense, touched, _, _, _ = scratch
     for row in range(len(begins)):
         found, signs = _add_earlier(earlier, row, dense, touched)
         spare = unsigned(widths[row])
@@ -123,7 +124,7 @@ def count_bigrams(occurrences: Occurrences, unit: int, earlier: CsrArrays, scrat
     return True
 
 
-@compiled
+@inlined
 def _add_earlier(earlier: CsrArrays, row: int, dense: np.ndarray, touched: np.ndarray) -> tuple[np.uint64, int]:
     """Start the dense row. Return how many columns it has, and a number that is negative if a sum overflowed."""
     indptrs, columns, sums = earlier
@@ -138,10 +139,10 @@ def _add_earlier(earlier: CsrArrays, row: int, dense: np.ndarray, touched: np.nd
     return found, signs
 
 
-@compiled
+@inlined
 def _emit(scratch: Scratch, found: np.uint64, out: CsrArrays, row: int) -> None:
     """Move the dense row into `out`. Reading its columns back from two bitmaps sorts them."""
-    dense, touched, fine, coarse = scratch
+    dense, touched, fine, coarse, _ = scratch
     indptr, columns, sums = out
     one, size = unsigned(1), unsigned(indptr[row])
     for n in range(found):

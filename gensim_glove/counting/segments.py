@@ -118,8 +118,8 @@ class _Counter:
 
     def __init__(self, segment: Segment, plan: Plan, resources: Resources) -> None:
         self._segment, self._plan, self._index = segment, plan, index_of(segment, plan, resources)
-        self._scratch_of = functools.cache(lambda thread: kernels.scratch_for(plan.columns))
         distances = np.arange(1, min(plan.window, self._index.longest) + 1)
+        self._scratch_of = functools.cache(lambda thread: kernels.scratch_for(plan.columns, len(distances)))
         divisors = distances if plan.distance_weighting else np.ones_like(distances)
         every_and_closest = np.array([plan.repeat_weight, 1 - plan.repeat_weight])
         self._weights = np.rint(UNIT / divisors[:, None] * every_and_closest).astype(np.int64)

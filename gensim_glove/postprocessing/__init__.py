@@ -99,7 +99,7 @@ def _moved(
         return None
 
     with in_background(find_syntax, threads) as found_syntax:
-        unit, links = by_rows(unit_rows, plain, threads=threads), inflections.find_links(letters, len(keys))
+        unit, links = by_rows(unit_rows, plain, threads=threads), inflections.find_links(letters)
         ngrams = spelling.find_sharing(letters, frequencies, spelling.FOR_MEANING, threads)
         moves = [
             spelling.moves_by_ngrams(unit, ngrams, frequencies, threads),

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .._runtime.rows import by_rows, damping, dots, gram, is_significant, mean_row
+from .._runtime.rows import by_rows, damping, dots, gram, is_significant, mean_row, product
 from .._runtime.threads import map_in_order
 from .agreement import FOR_ENDINGS, FOR_NGRAMS, Bounds, accepted
 from .letters import END, MIXER, START, Letters
-from .products import add_product, product
 
 
 class NGrams(NamedTuple):
@@ -49,13 +48,12 @@ class Sharing(NamedTuple):
     own_shares: np.ndarray  # how much of each word's own vector its n-grams' sums give back to it
     kind: NGrams
 
-    def guesses(self, vectors: np.ndarray, weights: np.ndarray, threads: int) -> np.ndarray:
-        """What the other words with a word's n-grams share beyond the mean, each as far as its weight says."""
-        mean, own_shares = mean_row(vectors, threads), self.own_shares * weights
-        guesses = by_rows(lambda own, share: (mean - own) * share[:, None], vectors, own_shares, threads=threads)
+    def guesses(self, centred: np.ndarray, weights: np.ndarray, threads: int) -> np.ndarray:
+        """What the other words with a word's n-grams share, each as far as its weight says."""
+        guesses = centred * -(self.own_shares * weights)[:, None]
         for votes, shares in self.levels:
             weighted = csr_matrix((votes.data * weights[votes.indices], votes.indices, votes.indptr), votes.shape)
-            add_product(guesses, shares, product(weighted, vectors, threads, origin=mean), threads)
+            product(shares, product(weighted, centred, threads), threads, onto=guesses)
         matrix = damping(gram(guesses, threads=threads), _DAMPING)
         return by_rows(lambda guess: guess @ matrix, guesses, threads=threads)
 
@@ -83,17 +81,13 @@ def find_sharing(letters: Letters, frequencies: np.ndarray, kind: NGrams, thread
 
 def moves_by_ngrams(vectors: np.ndarray, sharing: Sharing, frequencies: np.ndarray, threads: int) -> np.ndarray | None:
     """What to add to `vectors`, which have about unit length; None if the n-grams say nothing."""
-    mean, bounds = mean_row(vectors, threads), sharing.kind.bounds
-
-    def fits_of(guesses: np.ndarray) -> np.ndarray:
-        return by_rows(lambda guess, own: dots(guess, own - mean), guesses, vectors, threads=threads).astype(np.float64)
-
-    guesses = sharing.guesses(vectors, np.ones(len(vectors), np.float32), threads)
-    if not is_significant(fits_of(guesses)):
+    centred, bounds = vectors - mean_row(vectors, threads), sharing.kind.bounds
+    guesses = sharing.guesses(centred, np.ones(len(vectors), np.float32), threads)
+    if not is_significant(dots(guesses, centred).astype(np.float64)):
         return None
     # A word whose spelling misleads must not pull its look-alikes towards it either.
-    guesses = sharing.guesses(vectors, accepted(vectors, guesses, frequencies, bounds, threads), threads)
-    size = sharing.kind.step_size * fits_of(guesses).sum() / (dots(guesses, guesses).sum() + 1e-30)
+    guesses = sharing.guesses(centred, accepted(vectors, guesses, frequencies, bounds, threads), threads)
+    size = sharing.kind.step_size * dots(guesses, centred).sum() / (dots(guesses, guesses).sum() + 1e-30)
     guesses *= np.float32(size) * accepted(vectors, guesses, frequencies, bounds, threads)[:, None]
     return guesses
 

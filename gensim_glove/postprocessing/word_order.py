@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
-from .._runtime.rows import by_rows, damping, gram, mean_row, principal_axes, unit_rows
+from .._runtime.rows import by_rows, damping, gram, mean_row, principal_axes, product, unit_rows
 from .._runtime.threads import map_in_order
 from ..cooccurrence import Counts
-from .products import product
 
 _SHARE_OF_DIMENSIONS, _MOST_DIMENSIONS = 1 / 7, 24  # that go to syntax
 _SPREAD, _MOST_LENGTH = 0.118, 0.44  # of each syntactic dimension, and of them all, beside a meaning of length 1

@@ -13,7 +13,7 @@ from .._runtime.compiling import compiled
 from .._runtime.hashing import scramble
 from .._runtime.resources import Resources
 from .._runtime.rows import blocks
-from .._runtime.simd import LANES
+from .._runtime.simd import LANES, trailing_zeros
 from .._runtime.spilling import Stored
 from .._runtime.threads import in_background
 from ..cooccurrence import Counts
@@ -93,7 +93,7 @@ def pack_cells(
         bounds = np.concatenate([[0], groups.sum(axis=0).cumsum()])
         packed = np.empty(bounds[-1], GROUP)
         spares = _Spares(encode_weights(spare_weights), spare_target, layout.blank)
-        _deal(rows // layout.partitions, cells, sizes, groups, spares, bounds[:-1].copy(), packed)
+        _deal(rows // layout.partitions, cells, sizes, groups, spares, np.tile(bounds[:-1], (3, 1)), packed)
         return [store.put(tile) for tile in np.split(packed, bounds[1:-1])]
 
     with in_background(lambda: _draws(pairs.chances, seed, layout), resources.threads) as draws:
@@ -184,18 +184,18 @@ def _deal(
     sizes: np.ndarray,
     groups: np.ndarray,
     spares: _Spares,
-    ends: np.ndarray,
+    cursors: np.ndarray,
     packed: np.ndarray,
 ) -> None:
     """Deal each row's cells round its groups like cards, so that every group mixes frequent and rare columns.
 
-    `ends` has, for each partition, where its groups so far end in `packed`.
+    `cursors` has, for each partition, where its groups so far end in `packed`; and room for its next group and lane.
     """
     columns, targets, weights = cells
     spare_weights, spare_target, blank = spares
+    ends, places, lanes = cursors[0], cursors[1], cursors[2]
     partitions = len(ends)
-    mask, shift = unsigned(partitions - 1), unsigned(np.log2(partitions))
-    places, lanes = ends.copy(), ends.copy()
+    mask, shift = unsigned(partitions - 1), trailing_zeros(unsigned(partitions))
     cell = unsigned(0)
     for n in range(len(rows)):
         size = 0

@@ -51,7 +51,6 @@ class _Step(NamedTuple):
     shrinkage: np.float32
 
 
-@compiled
 def fit_groups(
     groups: np.ndarray,
     words: np.ndarray,
@@ -66,12 +65,30 @@ def fit_groups(
 
     `salt` chooses the first line of random columns.
     """
+    scratch, ring = (
+        np.zeros(2 * WIDE + span + RUN * _FACTORS, np.float32),
+        np.full((_RING, LANES), contexts.ctypes.data),
+    )
+    return float(_fit_groups(groups, words, contexts, draws, salt, span, rate, shrinkage, scratch, ring))
+
+
+@compiled
+def _fit_groups(
+    groups: np.ndarray,
+    words: np.ndarray,
+    contexts: np.ndarray,
+    draws: np.ndarray,
+    salt: int,
+    span: int,
+    rate: float,
+    shrinkage: float,
+    scratch: np.ndarray,
+    ring: np.ndarray,
+) -> float:
     step, stride = _Step(span, np.float32(rate), np.float32(shrinkage)), words.strides[0]
     word_base, context_base = np.int64(words.ctypes.data), np.int64(contexts.ctypes.data)
-    scratch = np.zeros(2 * WIDE + span + RUN * _FACTORS, np.float32)
     word_gradient = (np.int64(scratch.ctypes.data) + 63) & -64
     factors = word_gradient + 4 * span
-    ring = np.full((_RING, LANES), context_base)
     line, last, resolved, loss = salt % len(draws), 0, 0, 0.0
 
     while last < len(groups):
@@ -104,7 +121,7 @@ def fit_groups(
         word_soon = word_base + stride * np.int64(groups[unsigned(min(last + RUN, len(groups) - 1))].row)
         _step_word(word, word_soon, word_gradient, total(gs), total(losses), total(weights), step)
         loss += total(losses)
-    return loss + float(scratch[0] * 0)  # Numba would free `scratch` after its last mention
+    return loss
 
 
 @inlined
