@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 type Keys = Iterable[Token] | Mapping[Token, int] | Mapping[int, Token]
 
 _SAMPLE_FLOOR = 1000  # no word this rare is subsampled, which keeps small corpora exact
+# In a small corpus, the luck of subsampling is much of what two seeds differ by. See benchmarks/small.py.
+_SMALL_FLOOR, _SMALL_TOKENS = 20_000, 10**6  # the floor for up to so many tokens; it then falls as their square
 _SAMPLE_ABOVE_MEDIAN = 4  # subsampling all words alike would only lose evidence
 _LONGEST_WORD = 12  # characters; in no language are most words longer
 
@@ -212,6 +214,8 @@ def keep_chances(counts: np.ndarray, settings: Settings) -> np.ndarray:
     threshold = max(settings.sample * counts.sum() if settings.sample < 1 else settings.sample, _SAMPLE_FLOOR)
     if settings.adaptive:
         threshold = max(threshold, _SAMPLE_ABOVE_MEDIAN * np.median(counts[counts > 0]))
+    if settings.adaptive and settings.sample < 1:
+        threshold = max(threshold, _SMALL_FLOOR * min(_SMALL_TOKENS / counts.sum(), 1) ** 2)
     return np.asarray(np.minimum(1.0, np.sqrt(threshold / np.maximum(counts, 1))))
 
 

@@ -51,7 +51,7 @@ def product(matrix: csr_array, vectors: np.ndarray, threads: int, onto: np.ndarr
     result = np.zeros((matrix.shape[0], vectors.shape[1]), np.float32) if onto is None else onto
 
     def add(block: slice) -> None:
-        result[block] += matrix[block] @ vectors
+        result[block] += (matrix[block] if len(result) > _BLOCK else matrix) @ vectors
 
     for_blocks(add, len(result), threads)
     return result

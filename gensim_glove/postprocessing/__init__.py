@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.machine import release_memory
-from .._runtime.rows import by_rows, gram, lengths, unit_rows
+from .._runtime.rows import by_rows, gram, lengths, threads_for, unit_rows
 from .._runtime.threads import in_background, one_blas_thread
 from ..cooccurrence import Counts
 from ..corpus.tokens import Token
@@ -48,7 +48,7 @@ def postprocess(
 ) -> Projection | None:
     """None if the parameters are best shown as they are. Only the marked words are looked at, and moved."""
     release_memory(int(8 * evidence.cells))  # of the cells
-    rows = slice(None) if is_used.all() else np.flatnonzero(is_used)
+    rows, threads = slice(None) if is_used.all() else np.flatnonzero(is_used), threads_for(len(keys), threads)
     vectors, power = parameters.sums(rows), settings.flattening
     if power is None:
         power = (

@@ -14,11 +14,11 @@ from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, suited
 from .letters import MIXER, Letters
 
 _SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6  # in characters
-_REACH = 24  # a word's forms are sought among so many that follow it in the alphabet
+_REACH = 48  # a word's forms are sought among so many that follow it in the alphabet
 _FEWEST_PAIRS = 4  # that make a rule
-_PRIOR_PAIRS = 20  # unrelated pairs that every rule starts with
+_PRIOR_PAIRS = 5  # unrelated pairs that every rule starts with
 _LEAST_FULL_TRUST = 0.25  # the mean cosine of a fully trusted rule, unless the best rules have more
-_OWN_WEIGHT = 0.5  # of a pair's own cosine, beside its rule's
+_OFFSET_WEIGHT = 1.6  # of a rule's usual difference, beside the other word's vector; it keeps the forms apart
 _PRIOR_COUNT = 10  # a word this frequent has half a vote
 _OWN_VOTES = 0.5  # for staying where it is
 _POOLING = 0.7  # a word's guess is divided by its votes to this power; 1 would give the mean
@@ -71,8 +71,7 @@ def moves_to_inflections(vectors: np.ndarray, links: Links, counts: np.ndarray, 
     in_rule = np.minimum(usual / best, 1)
     if not is_significant(in_rule * own):
         return None
-    in_pair = np.clip(1 + _OWN_WEIGHT * (own - usual) / best, 0, 2)  # "treasury" is not "treasure"
-    trust = in_rule * in_pair * agreement(own, np.minimum(counts[firsts], counts[seconds]), suited(FOR_LINKS, vectors))
+    trust = in_rule * agreement(own, np.minimum(counts[firsts], counts[seconds]), suited(FOR_LINKS, vectors))
 
     # Each link counts twice: the second word votes that the first is itself plus the rule's offset, and the reverse.
     words, voters, rules = np.append(firsts, seconds), np.append(seconds, firsts), np.tile(rules, 2)
@@ -82,7 +81,7 @@ def moves_to_inflections(vectors: np.ndarray, links: Links, counts: np.ndarray, 
     all_votes = _OWN_VOTES + np.bincount(words, votes, len(vectors))
     votes *= (_STEP_SIZE * (_COMMON / (_COMMON + counts)) ** 0.25 / all_votes**_POOLING)[words]
     moves = product(_sparse(votes, words, voters, (len(vectors), len(vectors))), centred, threads)
-    product(_sparse(signs * votes, words, rules, shape), offsets, threads, onto=moves)
+    product(_sparse(_OFFSET_WEIGHT * signs * votes, words, rules, shape), offsets, threads, onto=moves)
     moves *= accepted(vectors, moves, counts, FOR_INFLECTIONS, threads)[:, None]
     return moves
 

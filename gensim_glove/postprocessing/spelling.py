@@ -20,17 +20,18 @@ class NGrams(NamedTuple):
 
     sizes: tuple[int, ...]
     endings: bool  # only endings, which tell a word's part of speech; or all but endings, lest rhymes pass for kin
-    step_size: float  # the move, as a multiple of the least-squares prediction; more would favour look-alikes
+    step_size: float  # the move, as a multiple of the least-squares prediction
+    common: float  # a word much more frequent than this knows its own meaning, and moves less
     bounds: Bounds
 
 
-FOR_MEANING = NGrams((1, 4, 5, 6), endings=False, step_size=0.75, bounds=FOR_NGRAMS)
-FOR_SYNTAX = NGrams((2, 3, 4, 5), endings=True, step_size=1.2, bounds=FOR_ENDINGS)
+FOR_MEANING = NGrams((1, 4, 6), endings=False, step_size=1.3, common=50, bounds=FOR_NGRAMS)
+FOR_SYNTAX = NGrams((2, 3, 4, 5), endings=True, step_size=1.2, common=np.inf, bounds=FOR_ENDINGS)
 
 _PRIOR_COUNT = 20  # a word this frequent has half a vote
 _PRIOR_VOTES = 3.0  # for the mean vector, that every n-gram starts with
 _POOLING = 0.75  # an n-gram's sum is divided by its votes to this power; 1 would give the mean
-_DAMPING = 0.3  # of the guesses' strongest directions, which say only "a name" or "a technical term"
+_DAMPING = 0.15  # of the guesses' strongest directions, which say only "a name" or "a technical term"
 _FIRST_IDEOGRAPH = 0x2E80  # Chinese, Japanese and Korean characters, which mean something alone, start here
 
 
@@ -88,7 +89,10 @@ def moves_by_ngrams(vectors: np.ndarray, sharing: Sharing, frequencies: np.ndarr
     # A word whose spelling misleads must not pull its look-alikes towards it either.
     guesses = sharing.guesses(centred, accepted(vectors, guesses, frequencies, bounds, threads), threads)
     size = sharing.kind.step_size * dots(guesses, centred).sum() / (dots(guesses, guesses).sum() + 1e-30)
-    guesses *= np.float32(size) * accepted(vectors, guesses, frequencies, bounds, threads)[:, None]
+    sizes = (
+        size * accepted(vectors, guesses, frequencies, bounds, threads) / (1 + frequencies / sharing.kind.common) ** 0.5
+    )
+    guesses *= sizes.astype(np.float32)[:, None]
     return guesses
 
 

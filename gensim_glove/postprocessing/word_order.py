@@ -14,10 +14,10 @@ from ..cooccurrence import Counts
 
 _SHARE_OF_DIMENSIONS, _MOST_DIMENSIONS = 1 / 7, 24  # that go to syntax
 _SPREAD, _MOST_LENGTH = 0.118, 0.44  # of each syntactic dimension, and of them all, beside a meaning of length 1
-_OVERLAP = 0.4  # how much of what syntax explains is taken out of the meaning, so as not to count twice
+_OVERLAP = 0.55  # how much of what syntax explains is taken out of the meaning, so as not to count twice
 _DAMPING = 0.2  # of the directions that are strongest among frequent words
 _FREQUENT_WORDS = 5000  # whose rows decide the syntactic axes
-_SMOOTHING = 0.75  # a column's chance is its total to this power, as in word2vec
+_SMOOTHING = 0.6  # a column's chance is its total to this power; word2vec has 0.75
 _SPARE_AXES, _ITERATIONS = 10, 6  # of the subspace iteration
 _FULL_WEIGHT = 1e-3  # words commoner than this share of the text count no further in judging directions
 _FULL_WEIGHT_FOR_ROOM = 1e-5  # likewise, in judging which directions can be spared

@@ -93,8 +93,6 @@ def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objectiv
     weights = weighting(np.log(survey.sample))
     mean_weight = float(weights.mean())
     on_diagonal = diagonal_factor(weighting(np.log(survey.diagonal)), weights) if settings.adaptive else 1.0
-    thinning = _thinning(weighting, mean_weight, scale) if settings.thinning and settings.exponent else _NO_THINNING
-
     pairs = _random_pairs(survey, size, settings.unseen * mean_weight, scale.size)
 
     need, share, repeats = min((survey.nonzero / 1e7) ** -0.35, 1.5), 1.0, 1.0  # more evidence needs less shrinking
@@ -102,6 +100,8 @@ def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objectiv
         justified = justified_shrinkage(survey.rows, weighting, pairs.chances, scale.size)
         share = min(justified / (Settings.shrinkage * need), 1.0)
         repeats = repeats_for(share, size, survey.tokens) * part_of_a_pass(survey.nonzero)
+    thins = settings.thinning and settings.exponent and repeats <= 1  # else there is time for all cells
+    thinning = _thinning(weighting, mean_weight, scale) if thins else _NO_THINNING
     shrinkage, starting_bias = settings.shrinkage * need * share, float(np.log(times_text)) / 2
     return Objective(
         weighting,

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 # AdaGrad's rate is alpha times this, so that Word2Vec's usual 0.025 is a good value and the paper's 0.05 is Stanford's.
 RATE_PER_ALPHA = 20
 MAX_ALPHA = 0.1  # higher rates only lose quality
+_MOST_BOOST = 2  # of the rate, where an epoch makes several passes and so fills AdaGrad's sums sooner
 
 _DIVERGED = 100  # a mean loss so many times the first epoch's, and at least this large, shows that training has failed
 
@@ -143,7 +144,8 @@ class Optimiser:
     def _rate(self, progress: float) -> float:
         """It moves in a straight line from `alpha` to `min_alpha`."""
         alpha, min_alpha = self._settings.alpha, self._settings.min_alpha
-        start, end = min(alpha, MAX_ALPHA), min(alpha if min_alpha is None else min_alpha, MAX_ALPHA)
+        boost = min(max(self._problem.repeats, 1), _MOST_BOOST)
+        start, end = (min(boost * rate, MAX_ALPHA) for rate in (alpha, alpha if min_alpha is None else min_alpha))
         return RATE_PER_ALPHA * (start + (end - start) * progress)
 
     def _visits(self, epoch: int) -> Iterator[_Visit]:
