@@ -139,7 +139,7 @@ class Embeddings:
     def fit_ngrams(self, frequencies: np.ndarray) -> None:
         """With subwords, fit the n-grams' vectors to the words'."""
         if isinstance(self.wv, FastTextKeyedVectors):
-            subwords.fit_ngrams(self.wv, frequencies)
+            subwords.fit_ngrams(self.wv, frequencies, self.threads)
 
     def snapshot(self) -> dict[str, np.ndarray]:
         """All that epochs and their callbacks can change."""
@@ -184,7 +184,7 @@ class Embeddings:
         """Renew what Gensim derives from the marked rows of `wv.vectors`, or derives them from."""
         self.wv.norms = None
         if isinstance(self.wv, FastTextKeyedVectors):
-            subwords.renew_own_vectors(self.wv, rows)
+            subwords.renew_own_vectors(self.wv, rows, self.threads)
 
 
 def _keeping(projection: Projection | None, parameters: Parameters, shown: np.ndarray, rows: np.ndarray) -> Projection:

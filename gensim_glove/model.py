@@ -31,6 +31,7 @@ from .persistence import Persistent
 from .pooling import Pooling
 from .settings import PAPER, SETTINGS, BackendName, Reading, Settings, Tokenizer, document_settings, seed_or_random
 from .training.backends.interface import require_tensorflow
+from .training.backends.kernel import start_compiling
 from .training.checkpoint import Run, Runs
 from .training.problem import pose_problem
 from .training.trainer import Trainer
@@ -603,6 +604,8 @@ class Glove(Persistent, Word2VecLeftovers):
         self, sentences: Corpus | None, files: CorpusFile | None, settings: Settings, trim_rule: TrimRule | None = None
     ) -> AnyText:
         memory.reserve(self._resources, len(self.wv), self._embeddings, settings)
+        if settings.threads > 1 and settings.backend != "tensorflow":
+            start_compiling()
         with self._timed("read"):
             return read_text(sentences, files, settings, self._resources, self.dictionary, trim_rule, self._client)
 

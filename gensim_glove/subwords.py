@@ -4,13 +4,15 @@ There an unseen word is the mean of its character n-grams' vectors. Here those a
 word vectors on their n-grams, so known words lose nothing. The constants were chosen on Rare Words and on typos.
 """
 
+import mmap
+
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors, ft_ngram_hashes
 from scipy.sparse import csr_matrix, diags
 from scipy.sparse.linalg import LinearOperator, cg
 
-from ._runtime.rows import dots, unit_rows
+from ._runtime.rows import dots, product, unit_rows
 from ._runtime.threads import one_blas_thread
 from .corpus.tokens import Token
 from .settings import Settings
@@ -26,9 +28,15 @@ _ENOUGH_WORDS = 200_000  # published vectors list their commonest words first, a
 def empty_vectors(settings: Settings) -> FastTextKeyedVectors:
     """A model's `wv` before it has words."""
     wv = FastTextKeyedVectors(settings.vector_size, settings.min_n, settings.max_n, buckets(settings))
-    wv.vectors_ngrams, wv.buckets_word = np.zeros((wv.bucket, wv.vector_size), np.float32), []
+    wv.vectors_ngrams, wv.buckets_word = zero_table(wv.bucket, wv.vector_size), []
     wv.vectors_vocab_lockf, wv.vectors_ngrams_lockf = np.ones((2, 1), np.float32)
     return wv
+
+
+def zero_table(buckets: int, vector_size: int) -> np.ndarray:
+    """Zeros that take memory only where they are written to. NumPy's own would take it 2 MB at a time."""
+    memory = mmap.mmap(-1, 4 * buckets * vector_size + 4, access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, np.float32, buckets * vector_size).reshape(buckets, vector_size)
 
 
 def with_ngrams(plain: KeyedVectors, like: FastTextKeyedVectors) -> FastTextKeyedVectors:
@@ -38,8 +46,8 @@ def with_ngrams(plain: KeyedVectors, like: FastTextKeyedVectors) -> FastTextKeye
     wv.vectors, wv.buckets_word = plain.vectors, ngrams_of(plain.index_to_key, wv)
     rows = np.union1d(np.arange(min(len(wv), _ENOUGH_WORDS)), [wv.key_to_index[word] for word in like.index_to_key])
     ngrams = _membership([wv.buckets_word[row] for row in rows], wv.bucket)
-    wv.vectors_ngrams = _regression(ngrams, wv.vectors[rows], np.full(len(rows), _PRIOR_COUNT))
-    renew_own_vectors(wv, np.ones(len(wv), bool))
+    wv.vectors_ngrams = _regression(ngrams, wv.vectors[rows], np.full(len(rows), _PRIOR_COUNT), 1)
+    renew_own_vectors(wv, np.ones(len(wv), bool), 1)
     return wv
 
 
@@ -82,19 +90,19 @@ def ngrams_of(keys: list[Token], wv: FastTextKeyedVectors) -> list[np.ndarray]:
     return [np.array(ft_ngram_hashes(key, wv.min_n, wv.max_n, wv.bucket), np.uint32) for key in keys]
 
 
-def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray) -> None:
+def fit_ngrams(wv: FastTextKeyedVectors, counts: np.ndarray, threads: int) -> None:
     """Fit `vectors_ngrams` to the vectors of words with these counts. Those with a lock of 0 stay."""
-    table = _regression(_membership(wv.buckets_word, wv.bucket), wv.vectors, counts)
-    locks = np.ravel(getattr(wv, "vectors_ngrams_lockf", 1))
-    is_locked = locks[np.arange(wv.bucket) % len(locks)] == 0
-    table[is_locked] = wv.vectors_ngrams[is_locked]
+    table = _regression(_membership(wv.buckets_word, wv.bucket), wv.vectors, counts, threads)
+    if (is_locked := np.ravel(getattr(wv, "vectors_ngrams_lockf", 1)) == 0).any():
+        is_locked = np.resize(is_locked, wv.bucket)
+        table[is_locked] = wv.vectors_ngrams[is_locked]
     wv.vectors_ngrams = table
-    renew_own_vectors(wv, np.ones(len(wv), bool))
+    renew_own_vectors(wv, np.ones(len(wv), bool), threads)
 
 
-def _regression(everything: csr_matrix, vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _regression(everything: csr_matrix, vectors: np.ndarray, counts: np.ndarray, threads: int) -> np.ndarray:
     """A vector for each bucket, given the buckets of words with these vectors and counts."""
-    table = np.zeros((everything.shape[1], vectors.shape[1]), np.float32)
+    table = zero_table(everything.shape[1], vectors.shape[1])
     if not everything.nnz:
         return table
     used, columns = np.unique(everything.indices, return_inverse=True)
@@ -109,14 +117,15 @@ def _regression(everything: csr_matrix, vectors: np.ndarray, counts: np.ndarray)
     ridge = (_RIDGE * (1 + _PRIOR_COUNT / np.maximum(counts, 1))).astype(np.float32)
     targets = unit_rows(vectors)
     targets -= _CENTRING * targets.mean(axis=0)
-    ngrams = spread @ _solve(design, spread, ridge, targets)
+    ngrams = product(spread, _solve(design, spread, ridge, targets, threads), threads)
 
-    composed = has @ ngrams / sizes[:, None]
-    table[used] = ngrams * np.sqrt(dots(vectors, vectors).mean() / (dots(composed, composed).mean() + 1e-30))
+    composed = product(has, ngrams, threads) / sizes[:, None]
+    ngrams *= np.sqrt(dots(vectors, vectors).mean() / (dots(composed, composed).mean() + 1e-30))
+    table[used] = ngrams
     return table
 
 
-def renew_own_vectors(wv: FastTextKeyedVectors, rows: np.ndarray) -> None:
+def renew_own_vectors(wv: FastTextKeyedVectors, rows: np.ndarray, threads: int) -> None:
     """Renew the marked rows of `vectors_vocab`: what each word must add to its n-grams for their mean to be it.
 
     Gensim saves these in place of `vectors`.
@@ -125,7 +134,7 @@ def renew_own_vectors(wv: FastTextKeyedVectors, rows: np.ndarray) -> None:
     own[: len(wv.vectors_vocab)] = wv.vectors_vocab
     has = _membership([wv.buckets_word[row] for row in np.flatnonzero(rows)], wv.bucket)
     parts = np.diff(has.indptr).astype(np.float32) + 1
-    own[rows] = parts[:, None] * wv.vectors[rows] - has @ wv.vectors_ngrams
+    own[rows] = parts[:, None] * wv.vectors[rows] - product(has, wv.vectors_ngrams, threads)
     wv.vectors_vocab = own
 
 
@@ -138,13 +147,13 @@ def _membership(ngrams: list[np.ndarray], buckets: int) -> csr_matrix:
     return csr_matrix((np.ones(len(columns), np.float32), columns, indptr), shape=(len(ngrams), buckets))
 
 
-def _solve(design: csr_matrix, spread: csr_matrix, ridge: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _solve(design: csr_matrix, spread: csr_matrix, ridge: np.ndarray, targets: np.ndarray, threads: int) -> np.ndarray:
     """x such that design @ spread @ x + ridge * x is near `targets`, by a few steps of conjugate gradients."""
-    shape = targets.shape
+    shape, ngrams = targets.shape, np.empty((spread.shape[0], targets.shape[1]), np.float32)
 
     def apply(flat: np.ndarray) -> np.ndarray:
-        x = flat.reshape(shape)
-        return np.ravel(design @ (spread @ x) + ridge[:, None] * x)
+        x, ngrams[:] = flat.reshape(shape), 0
+        return np.ravel(product(design, product(spread, x, threads, onto=ngrams), threads, onto=ridge[:, None] * x))
 
     diagonal = (np.ravel(design.multiply(spread.T).sum(axis=1)) + ridge)[:, None]
     size = (targets.size, targets.size)

@@ -5,8 +5,10 @@ import functools
 import hashlib
 import logging
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 from types import SimpleNamespace
 from typing import Any
 
@@ -35,6 +37,17 @@ def compiled_allocating(function: Callable[..., Any]) -> Any:
     return compiled(function, allocates=True)
 
 
+@functools.cache
+def compile_ahead(dispatcher: Any, script: str) -> None:
+    """Unless a function is in the cache, have another process put it there by a script. Its first call waits."""
+    is_python = Path(sys.executable or "").name.lower().startswith("python")  # and not a program that embeds it
+    if is_python and not (dispatcher.signatures or dispatcher._cache.has_any()):
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        with contextlib.suppress(OSError):  # any failure costs only the time that it would have saved
+            command = [sys.executable, "-Pc", script]
+            dispatcher._cache.helper = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=environment)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     """A part of a compiled function, which has a name but costs no call."""
     return _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
@@ -52,8 +65,14 @@ class _Caches(caching.NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        self.helper: Popen[bytes] | None = None
+
+    def has_any(self) -> bool:
+        return any(os.path.exists(cache._cache_file._index_path) for cache in self._places)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if self.helper:
+            self.helper.wait()
         for cache in self._places:
             try:
                 if found := cache.load_overload(signature, context):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
+from .compiling import compiled
 from .threads import map_in_order
 
 _BLOCK = 4096  # rows
@@ -28,10 +29,12 @@ def for_blocks[Result](
     return list(map_in_order(function, blocks(rows, size), threads_for(rows, threads, size)))
 
 
-def by_rows(function: Callable[..., np.ndarray], *arrays: np.ndarray, threads: int) -> np.ndarray:
-    """`function(*arrays)`, for a function that treats each row by itself."""
+def by_rows(
+    function: Callable[..., np.ndarray], *arrays: np.ndarray, threads: int, out: np.ndarray | None = None
+) -> np.ndarray:
+    """`function(*arrays)`, for a function that treats each row by itself. `out` may be one of the arrays."""
     example = function(*(array[:0] for array in arrays))
-    result = np.empty((len(arrays[0]), *example.shape[1:]), example.dtype)
+    result = np.empty((len(arrays[0]), *example.shape[1:]), example.dtype) if out is None else out
 
     def fill(block: slice) -> None:
         result[block] = function(*(array[block] for array in arrays))
@@ -50,11 +53,25 @@ def product(matrix: csr_array, vectors: np.ndarray, threads: int, onto: np.ndarr
     vectors = np.ascontiguousarray(vectors, np.float32)
     result = np.zeros((matrix.shape[0], vectors.shape[1]), np.float32) if onto is None else onto
 
+    indptr, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+
     def add(block: slice) -> None:
-        result[block] += (matrix[block] if len(result) > _BLOCK else matrix) @ vectors
+        _add_rows(indptr[block.start : block.stop + 1], columns, matrix.data, vectors, result[block])
 
     for_blocks(add, len(result), threads)
     return result
+
+
+@compiled
+def _add_rows(
+    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, vectors: np.ndarray, out: np.ndarray
+) -> None:
+    """SciPy's loop takes twice as long, which is a twentieth of a whole run in German."""
+    for row in range(len(out)):
+        for cell in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            column, value = np.uint64(columns[cell]), values[cell]
+            for k in range(out.shape[1]):
+                out[row, k] += value * vectors[column, k]
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ from ..settings import FOLDER_SETTINGS, READING, Settings
 from ..studies import compare_groups
 from .gpu import check_gpu
 from .paths import CountsOutput, ModelOutput, RowsOutput, open_counts, open_model, open_vectors
+from .warm_up import compile_all
 
 type Keywords = dict[str, Any]
 
@@ -138,6 +139,7 @@ COMMANDS: dict[str, Callable[[Namespace, Keywords], None]] = {
     "embed": embed,
     "compare": compare,
     "groups": groups,
+    "compile": compile_all,
     "check-gpu": check_gpu,
 }
 

@@ -27,6 +27,7 @@ _SETTINGS_OF = {
     "embed": (*READING, "workers"),
     "compare": ("vector_size", "min_count", "workers", "seed", *READING, "ordered"),
     "groups": ("vector_size", "min_count", "workers", "seed", *READING, "ordered"),
+    "compile": (),
     "check-gpu": ("vector_size", "min_count", "workers"),
 }
 
@@ -48,6 +49,7 @@ def build_parser() -> ArgumentParser:
         ("embed", _add_embed, "Write a vector for each line or row of a file, as .npy or .parquet."),
         ("compare", _add_compare, "Train GloVe, CBOW, skip-gram, fastText and an SVD; print their times and scores."),
         ("groups", _add_groups, "Test which words the groups of a table's documents use differently."),
+        ("compile", lambda command: None, "Compile everything now, as when building a container image."),
         ("check-gpu", _add_check_gpu, "Check that the GPU trains correctly, and print its speed beside the CPU's."),
     ):
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)

@@ -61,6 +61,7 @@ def from_format_2(fields: Fields) -> Fields:
         }
     return fields | {
         "parameters": parameters,
+        "ngrams": None,
         "is_users": np.full(len(parameters["fitted_sums"]), fields["is_users_space"]),
         "tally": {"batches": dict(counts.origin.batches) if counts else {}},
         "stale_share": math.inf,

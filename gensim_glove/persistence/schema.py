@@ -8,6 +8,7 @@ import copy
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
 
@@ -17,6 +18,7 @@ from ..embeddings import Embeddings
 from ..integer_keys import guarding_integers
 from ..parameters import Anchors, Parameters, Projection
 from ..settings import FOLDER_SETTINGS, SETTINGS, AbsentTokenizer
+from ..subwords import zero_table
 from ..vocabulary import RunningTally
 
 #: Named fields, as they are saved.
@@ -41,7 +43,7 @@ def to_fields(attributes: Mapping[str, Any], ignore: Collection[str] = (), with_
     anchors, known = embeddings.parameters.anchors, {*SETTINGS, *_PLAIN, *_OTHERS}
     fields: Fields = {name: attributes[name] for name in _PLAIN}
     fields |= {
-        "wv": _without_caches(embeddings.wv),
+        **_vector_fields(embeddings.wv),
         "parameters": vars(embeddings.parameters) | {"anchors": anchors and anchors._asdict()},
         "projection": embeddings.projection and vars(embeddings.projection),
         "is_users": embeddings.is_users,
@@ -82,6 +84,9 @@ def from_fields(fields: Fields) -> dict[str, Any]:
     parameters = Parameters(**fields["parameters"] | {"anchors": anchors and Anchors(**anchors)})
     if isinstance(wv := guarding_integers(fields["wv"]), FastTextKeyedVectors):
         wv.recalc_char_ngram_buckets()
+        if ngrams := fields["ngrams"]:
+            wv.vectors_ngrams = zero_table(ngrams["buckets"], wv.vector_size)
+            wv.vectors_ngrams[ngrams["rows"]] = ngrams["vectors"]
     attributes["_embeddings"] = Embeddings(wv, parameters, fields["pretrained"], projection, fields["is_users"])
 
     transit = fields["in_transit"] or {"texts": [], "scanned": None, "scratch_dir": None}
@@ -94,11 +99,15 @@ def from_fields(fields: Fields) -> dict[str, Any]:
     return attributes | {"_scanned": texts.get(id(transit["scanned"])), "scratch_dir": transit["scratch_dir"]}
 
 
-def _without_caches(wv: KeyedVectors) -> KeyedVectors:
-    if isinstance(wv, FastTextKeyedVectors):
-        wv = copy.copy(wv)
-        wv.buckets_word = None
-    return wv
+def _vector_fields(wv: KeyedVectors) -> Fields:
+    """Most buckets have no n-gram of a small vocabulary. A fuller table stays whole, so that it can be mapped."""
+    if not isinstance(wv, FastTextKeyedVectors):
+        return {"wv": wv, "ngrams": None}
+    wv, table, ngrams = copy.copy(wv), wv.vectors_ngrams, None
+    if 2 * len(rows := np.flatnonzero(table.any(axis=1))) < len(table):
+        wv.vectors_ngrams, ngrams = None, {"buckets": len(table), "rows": rows, "vectors": table[rows]}
+    wv.buckets_word = None
+    return {"wv": wv, "ngrams": ngrams}
 
 
 def _words_only(pretrained: KeyedVectors | None) -> KeyedVectors | None:

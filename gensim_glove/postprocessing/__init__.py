@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.machine import release_memory
-from .._runtime.rows import by_rows, gram, lengths, threads_for, unit_rows
+from .._runtime.rows import by_rows, gram, lengths, mean_row, threads_for, unit_rows
 from .._runtime.threads import in_background, one_blas_thread
 from ..cooccurrence import Counts
 from ..corpus.tokens import Token
 from ..parameters import Parameters, Projection, projected
 from ..settings import Settings
 from . import flattening, inflections, spelling, word_order
-from .letters import letters_of
+from .letters import Letters, letters_of
 
 
 class Evidence(NamedTuple):
@@ -63,9 +63,10 @@ def postprocess(
     moved = _moved(plain[rows], np.array(keys, object)[rows].tolist(), rows, bigrams, evidence, settings, threads)
     if moved is None:
         return linear
-    extra = np.zeros(plain.shape, np.float32)
     moved *= lengths(plain)[rows, None]
-    extra[rows] = np.subtract(moved, plain[rows], out=moved)
+    moved -= plain[rows]
+    extra = plain  # whose memory is free now
+    extra[~is_used], extra[rows] = 0, moved
     return replace(linear or Projection.linear(np.eye(parameters.vector_size)), extra=extra)
 
 
@@ -93,27 +94,27 @@ def _moved(
         if not (settings.word_order and bigrams):
             return None
         if syntax := word_order.find_syntax(bigrams, evidence.frequencies, evidence.copies, plain.shape[1], threads):
+            own = syntax.vectors[rows]
             endings = spelling.find_sharing(letters, frequencies, spelling.FOR_SYNTAX, threads)
-            moves = [spelling.moves_by_ngrams(syntax.vectors[rows], endings, frequencies, threads)]
-            return syntax._replace(vectors=_plus(syntax.vectors[rows], moves, settings.spelling, threads))
+            moves = spelling.moves_by_ngrams(own - mean_row(own), endings, frequencies, threads)
+            return syntax._replace(vectors=unit_rows(own if moves is None else own + settings.spelling * moves))
         return None
 
     with in_background(find_syntax, threads) as found_syntax:
-        unit, links = by_rows(unit_rows, plain, threads=threads), inflections.find_links(letters)
-        ngrams = spelling.find_sharing(letters, frequencies, spelling.FOR_MEANING, threads)
-        moves = [
-            spelling.moves_by_ngrams(unit, ngrams, frequencies, threads),
-            inflections.moves_to_inflections(unit, links, frequencies, threads),
-        ]
-        is_spelt, vectors = any(move is not None for move in moves), _plus(unit, moves, settings.spelling, threads)
-        del unit, moves
+        vectors = by_rows(unit_rows, plain, threads=threads)
+        is_spelt = _add_spelling(vectors, letters, frequencies, settings.spelling, threads)
         if syntax := found_syntax():
             strength = settings.word_order * syntax.share
             return word_order.with_syntax(vectors, syntax.vectors, frequencies, strength, threads)
     return vectors if is_spelt else None
 
 
-def _plus(vectors: np.ndarray, moves: list[np.ndarray | None], strength: float, threads: int) -> np.ndarray:
-    """Unit vectors after those of the moves that there are."""
-    found = [move for move in moves if move is not None]
-    return by_rows(lambda own, *moves: unit_rows(own + strength * sum(moves)), vectors, *found, threads=threads)
+def _add_spelling(unit: np.ndarray, letters: Letters, frequencies: np.ndarray, strength: float, threads: int) -> bool:
+    """Move unit vectors in place. False if spelling says nothing."""
+    unit -= (mean := mean_row(unit, threads))
+    ngrams = spelling.find_sharing(letters, frequencies, spelling.FOR_MEANING, threads)
+    by_ngrams = spelling.moves_by_ngrams(unit, ngrams, frequencies, threads)
+    by_inflections = inflections.moves_to_inflections(unit, inflections.find_links(letters), frequencies, threads)
+    moves = [each for each in (by_ngrams, by_inflections) if each is not None]
+    by_rows(lambda own, *moves: unit_rows(own + mean + strength * sum(moves)), unit, *moves, threads=threads, out=unit)
+    return bool(moves)

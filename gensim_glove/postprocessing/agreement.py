@@ -7,7 +7,7 @@ English and German of 0.3 to 17 million tokens.
 
 import numpy as np
 
-from .._runtime.rows import by_rows, cosines, mean_row
+from .._runtime.rows import by_rows, cosines
 
 #: The cosines at which agreement starts and is complete, for a frequent word in a large corpus.
 type Bounds = tuple[float, float]
@@ -22,10 +22,9 @@ _PRIOR_COUNT = 10  # at which the bounds are half way between
 _USUAL_SPREAD, _MOST_RAISE = 0.11, 1.5  # of the cosines of unrelated words, in a large corpus at 100 dimensions
 
 
-def suited(bounds: Bounds, vectors: np.ndarray) -> Bounds:
+def suited(bounds: Bounds, centred: np.ndarray) -> Bounds:
     """Higher bounds where unrelated words are more often alike by chance, as in a small corpus."""
-    some = vectors[:: len(vectors) // 2000 + 1]
-    some = some - some.mean(axis=0)
+    some = centred[:: len(centred) // 2000 + 1]
     factor = float(np.clip(cosines(some, np.roll(some, len(some) // 2, axis=0)).std() / _USUAL_SPREAD, 1, _MOST_RAISE))
     return factor * bounds[0], factor * bounds[1]
 
@@ -38,9 +37,7 @@ def agreement(likeness: np.ndarray, frequencies: np.ndarray, bounds: Bounds) -> 
 
 
 def accepted(
-    vectors: np.ndarray, moves: np.ndarray, frequencies: np.ndarray, bounds: Bounds, threads: int
+    centred: np.ndarray, moves: np.ndarray, frequencies: np.ndarray, bounds: Bounds, threads: int
 ) -> np.ndarray:
     """How much of its move each word accepts."""
-    mean = mean_row(vectors, threads)
-    likeness = by_rows(lambda own, move: cosines(own - mean, move), vectors, moves, threads=threads)
-    return agreement(likeness, frequencies, suited(bounds, vectors))
+    return agreement(by_rows(cosines, centred, moves, threads=threads), frequencies, suited(bounds, centred))

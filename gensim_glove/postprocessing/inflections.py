@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._runtime.rows import by_rows, dots, is_significant, lengths, mean_row, product
+from .._runtime.rows import by_rows, dots, is_significant, lengths, product
 from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, suited
 from .letters import MIXER, Letters
 
@@ -58,31 +58,30 @@ def find_links(letters: Letters) -> Links:
     return Links(first[links], second[links], np.arange(len(pairs)).repeat(pairs))
 
 
-def moves_to_inflections(vectors: np.ndarray, links: Links, counts: np.ndarray, threads: int) -> np.ndarray | None:
-    """What to add to the unit `vectors`; None if words with one stem are no more alike than others."""
+def moves_to_inflections(centred: np.ndarray, links: Links, counts: np.ndarray, threads: int) -> np.ndarray | None:
+    """What to add to the unit vectors that were centred; None if words with one stem are no more alike than others."""
     firsts, seconds, rules = links
     if not len(rules):
         return None
-    centred, pairs = vectors - mean_row(vectors, threads), np.bincount(rules)
-    sizes = lengths(centred) + 1e-12
+    sizes, pairs = lengths(centred) + 1e-12, np.bincount(rules)
     own = by_rows(lambda a, b: dots(centred[a], centred[b]) / sizes[a] / sizes[b], firsts, seconds, threads=threads)
     usual = np.maximum((np.bincount(rules, own)[rules] - own) / (pairs[rules] - 1 + _PRIOR_PAIRS), 0)
     best = max(np.quantile(usual, 0.99), _LEAST_FULL_TRUST)
     in_rule = np.minimum(usual / best, 1)
     if not is_significant(in_rule * own):
         return None
-    trust = in_rule * agreement(own, np.minimum(counts[firsts], counts[seconds]), suited(FOR_LINKS, vectors))
+    trust = in_rule * agreement(own, np.minimum(counts[firsts], counts[seconds]), suited(FOR_LINKS, centred))
 
     # Each link counts twice: the second word votes that the first is itself plus the rule's offset, and the reverse.
     words, voters, rules = np.append(firsts, seconds), np.append(seconds, firsts), np.tile(rules, 2)
-    signs, shape = np.repeat([1, -1], len(trust)), (len(vectors), len(pairs))
+    signs, shape = np.repeat([1, -1], len(trust)), (len(centred), len(pairs))
     offsets = product(_sparse(signs / (pairs[rules] + _PRIOR_PAIRS), rules, words, shape[::-1]), centred, threads)
     votes = np.tile(trust, 2) * (counts / (counts + _PRIOR_COUNT))[voters]
-    all_votes = _OWN_VOTES + np.bincount(words, votes, len(vectors))
+    all_votes = _OWN_VOTES + np.bincount(words, votes, len(centred))
     votes *= (_STEP_SIZE * (_COMMON / (_COMMON + counts)) ** 0.25 / all_votes**_POOLING)[words]
-    moves = product(_sparse(votes, words, voters, (len(vectors), len(vectors))), centred, threads)
+    moves = product(_sparse(votes, words, voters, (len(centred), len(centred))), centred, threads)
     product(_sparse(_OFFSET_WEIGHT * signs * votes, words, rules, shape), offsets, threads, onto=moves)
-    moves *= accepted(vectors, moves, counts, FOR_INFLECTIONS, threads)[:, None]
+    moves *= accepted(centred, moves, counts, FOR_INFLECTIONS, threads)[:, None]
     return moves
 
 

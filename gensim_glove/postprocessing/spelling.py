@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .._runtime.rows import by_rows, damping, dots, gram, is_significant, mean_row, product
+from .._runtime.rows import by_rows, damping, dots, gram, is_significant, product
 from .._runtime.threads import map_in_order
 from .agreement import FOR_ENDINGS, FOR_NGRAMS, Bounds, accepted
 from .letters import END, MIXER, START, Letters
@@ -51,12 +51,12 @@ class Sharing(NamedTuple):
 
     def guesses(self, centred: np.ndarray, weights: np.ndarray, threads: int) -> np.ndarray:
         """What the other words with a word's n-grams share, each as far as its weight says."""
-        guesses = centred * -(self.own_shares * weights)[:, None]
+        guesses = by_rows(np.multiply, centred, -(self.own_shares * weights)[:, None], threads=threads)
         for votes, shares in self.levels:
             weighted = csr_matrix((votes.data * weights[votes.indices], votes.indices, votes.indptr), votes.shape)
             product(shares, product(weighted, centred, threads), threads, onto=guesses)
         matrix = damping(gram(guesses, threads=threads), _DAMPING)
-        return by_rows(lambda guess: guess @ matrix, guesses, threads=threads)
+        return by_rows(lambda guess: guess @ matrix, guesses, threads=threads, out=guesses)
 
 
 def find_sharing(letters: Letters, frequencies: np.ndarray, kind: NGrams, threads: int) -> Sharing:
@@ -80,18 +80,18 @@ def find_sharing(letters: Letters, frequencies: np.ndarray, kind: NGrams, thread
     return Sharing(levels, (votes * all_shares).astype(np.float32), kind)
 
 
-def moves_by_ngrams(vectors: np.ndarray, sharing: Sharing, frequencies: np.ndarray, threads: int) -> np.ndarray | None:
-    """What to add to `vectors`, which have about unit length; None if the n-grams say nothing."""
-    centred, bounds = vectors - mean_row(vectors, threads), sharing.kind.bounds
-    guesses = sharing.guesses(centred, np.ones(len(vectors), np.float32), threads)
+def moves_by_ngrams(centred: np.ndarray, sharing: Sharing, frequencies: np.ndarray, threads: int) -> np.ndarray | None:
+    """What to add to vectors of about unit length, given them less their mean; None if the n-grams say nothing."""
+    _, _, step_size, common, bounds = sharing.kind
+    guesses = sharing.guesses(centred, np.ones(len(centred), np.float32), threads)
     if not is_significant(dots(guesses, centred).astype(np.float64)):
         return None
     # A word whose spelling misleads must not pull its look-alikes towards it either.
-    guesses = sharing.guesses(centred, accepted(vectors, guesses, frequencies, bounds, threads), threads)
-    size = sharing.kind.step_size * dots(guesses, centred).sum() / (dots(guesses, guesses).sum() + 1e-30)
-    sizes = (
-        size * accepted(vectors, guesses, frequencies, bounds, threads) / (1 + frequencies / sharing.kind.common) ** 0.5
-    )
+    weights = accepted(centred, guesses, frequencies, bounds, threads)
+    del guesses
+    guesses = sharing.guesses(centred, weights, threads)
+    size = step_size * np.vdot(guesses, centred) / (np.vdot(guesses, guesses) + 1e-30)
+    sizes = size * accepted(centred, guesses, frequencies, bounds, threads) / np.sqrt(1 + frequencies / common)
     guesses *= sizes.astype(np.float32)[:, None]
     return guesses
 

@@ -70,7 +70,7 @@ def find_syntax(bigrams: Counts, frequencies: np.ndarray, copies: int, vector_si
 def with_syntax(
     vectors: np.ndarray, syntactic: np.ndarray, frequencies: np.ndarray, strength: float, threads: int
 ) -> np.ndarray:
-    """The unit `vectors`, with the `syntactic` ones in place of the directions that say least beside them.
+    """Rewrite the unit `vectors`, with the `syntactic` ones in the directions that say least beside them.
 
     Syntax parts related words, such as "sun" and "shine". So the meaning first gives up what draws them apart too:
     some of what syntax says already, and some of the broad directions of frequent words.
@@ -80,7 +80,9 @@ def with_syntax(
     weights = frequencies / (frequencies + _FULL_WEIGHT * frequencies.sum())
     total = gram(np.ones((len(weights), 1), np.float32), vectors, weights, threads)
     matrix = damping(gram(vectors, None, weights, threads) - total.T @ total / weights.sum(), share * _DAMPING, least=1)
-    meaning = by_rows(lambda x, s: (x - mean - s @ overlap) @ matrix + mean, vectors, syntactic, threads=threads)
+    meaning = by_rows(
+        lambda x, s: (x - mean - s @ overlap) @ matrix + mean, vectors, syntactic, threads=threads, out=vectors
+    )
 
     weights = frequencies / (frequencies + _FULL_WEIGHT_FOR_ROOM * frequencies.sum())
     explained = gram(meaning, syntactic, weights, threads) @ _regression(syntactic, meaning, weights, 1e-3, threads)
@@ -90,7 +92,7 @@ def with_syntax(
     def joined(x: np.ndarray, s: np.ndarray) -> np.ndarray:
         return unit_rows(unit_rows(x - x @ axes @ axes.T) + length * s @ axes.T)
 
-    return by_rows(joined, meaning, syntactic, threads=threads)
+    return by_rows(joined, meaning, syntactic, threads=threads, out=meaning)
 
 
 def _regression(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, ridge: float, threads: int) -> np.ndarray:

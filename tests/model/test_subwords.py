@@ -1,4 +1,5 @@
 import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,3 +104,13 @@ def test_merged_vectors_keep_absent_words_and_guess_new_ones(model, lee):
     np.testing.assert_array_equal(merged["afghanistan"], model.wv["afghanistan"])
     assert "afghanistan" in dict(merged.most_similar("afganistan", topn=3))
     assert_gensim_rebuilds(merged)
+
+
+def test_a_save_follows_the_vocabulary_and_not_the_buckets(lee):
+    model = Glove(lee, subwords=True)
+    model.wv.vectors_ngrams[7] = 1
+    model.save("model")
+    assert sum(path.stat().st_size for path in Path().iterdir()) < 25e6
+    loaded = Glove.load("model").wv
+    assert loaded.vectors_ngrams.shape == (2_000_000, 100) and (loaded.vectors_ngrams[7] == 1).all()
+    np.testing.assert_array_equal(loaded["palestinianz"], model.wv["palestinianz"])

@@ -1,6 +1,8 @@
 """Spelling and word order count as far as the data support them, in a toy language whose grammar is known."""
 
 import copy
+import itertools
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -223,7 +225,20 @@ def test_a_word_moves_towards_its_other_forms_only_if_such_forms_are_alike():
     random = np.random.default_rng(0)
     keys = [stem + ending for stem in gibberish(200, random) for ending in ("", "ed")]
     noise, stems = unit_rows(random.normal(size=(400, 30))), unit_rows(random.normal(size=(200, 30))).repeat(2, axis=0)
-    links, counts, alike = find_links(letters_of(keys), 400), np.full(400, 20), unit_rows(stems + noise)
+    links, counts, alike = find_links(letters_of(keys)), np.full(400, 20), unit_rows(stems + noise)
     assert moves_to_inflections(noise, links, counts, 1) is None
     moves = unit_rows(moves_to_inflections(alike, links, counts, 1))
     assert (moves[::2] * alike[1::2]).sum(axis=1).mean() > 0.9
+
+
+@given(st.sets(st.text("ab", max_size=5), max_size=8), st.sets(st.text("abs", max_size=7), max_size=6))
+def test_links_are_the_pairs_whose_endings_recur(stems, endings):
+    keys, pairs = sorted({f"x{stem}{ending}" for stem in stems for ending in endings}), defaultdict(set)
+    for (n, first), (m, second) in itertools.combinations(enumerate(keys), 2):
+        stem = len(list(itertools.takewhile(bool, map(str.__eq__, first, second))))
+        if stem >= 3 and max(len(first), len(second)) - stem <= 6:
+            pairs[min(stem, 5), first[stem:], second[stem:]].add((n, m))
+    found = defaultdict(set)
+    for first, second, rule in zip(*find_links(letters_of(keys)), strict=True):
+        found[rule].add((first, second))
+    assert sorted(map(sorted, found.values())) == sorted(sorted(each) for each in pairs.values() if len(each) >= 4)

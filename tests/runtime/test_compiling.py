@@ -78,3 +78,26 @@ def test_other_peoples_functions_compile(lee_model):
     exec("def double(x): return 2 * x", namespace)
     assert namespace["double"].__module__ is None
     assert numba.njit(namespace["double"])(4) == 8
+
+
+USE = """
+import numpy as np
+from gensim_glove import Glove, evaluate
+from gensim_glove.corpus.sample import GENSIM_DATA
+
+model = Glove(corpus_file=GENSIM_DATA / "lee_background.cor", tokenize=True, subwords=True, bucket=999, tied=False)
+model.save("model", sep_limit=0)
+mapped = Glove.load("model", mmap="r")
+mapped.build_vocab(["Καλημέρα ΣΑΣ police"] * 9, update=True)
+mapped.train(), evaluate(mapped.wv), mapped.embed(["police"])
+Glove(np.random.default_rng(0).integers(3000, size=(2000, 200)), window=20, epochs=1)
+"""
+
+
+def test_an_install_that_was_warmed_never_compiles(package):
+    run("from gensim_glove.cli import main; assert main(['compile']) == 0")
+    kernels = sum(path.read_bytes().count(b"\n@compiled") for path in package.rglob("*.py"))
+    assert len(list(package.rglob("*.nbi"))) == kernels
+    for path in package.rglob("*.py"):
+        os.utime(path, (0, 0))  # as a container's layers may
+    assert "compiling" not in run(FULL_DISK + USE).stderr

@@ -15,11 +15,12 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from gensim_glove import Glove
+from gensim_glove._runtime.rows import product
 from gensim_glove._runtime.threads import one_blas_thread
 from gensim_glove.corpus import blocks
 from gensim_glove.counting import index
 from gensim_glove.parameters import Parameters
-from gensim_glove.postprocessing import flattening, products
+from gensim_glove.postprocessing import flattening
 from gensim_glove.postprocessing.letters import END, START, letters_of
 from gensim_glove.settings import Settings
 
@@ -78,15 +79,13 @@ def test_starting_vectors_are_one_stream_of_random_numbers():
     np.testing.assert_array_equal(weights.vectors, expected)
 
 
-@given(st.integers(0, 99), st.integers(0, 30), st.integers(1, 35), st.floats(0, 1))
+@given(st.integers(0, 99), st.sampled_from([0, 1, 30, 9000]), st.integers(1, 35), st.floats(0, 1))
 def test_a_sparse_product_is_that_of_numpy(seed, rows, size, density):
     random = np.random.default_rng(seed)
     matrix = random.random((rows, 9), np.float32) * (random.random((rows, 9)) < density)
-    vectors, origin = random.random((9, size), np.float32), random.random(size, np.float32)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(products, "_TASK_CELLS", 5)
-        found = products.product(csr_matrix(matrix), vectors, 3, origin)
-    np.testing.assert_allclose(found, matrix @ (vectors - origin), atol=1e-5)
+    vectors, earlier = random.random((9, size), np.float32), random.random((rows, size), np.float32)
+    found = product(csr_matrix(matrix), vectors, 3, onto=earlier.copy())
+    np.testing.assert_allclose(found, earlier + matrix @ vectors, atol=1e-5)
 
 
 @given(st.lists(st.text("ab1 \0é\ud800\uffff😀", max_size=4), min_size=1))

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+import small
 from checks import assert_same_vectors, callback, purity
 from generators import planted
 from gensim.models import KeyedVectors
@@ -202,3 +203,7 @@ def test_a_column_that_is_both_counted_and_drawn_gets_both_steps():
 
 def test_large_matrices_get_fewer_passes():
     assert [round(10 * part_of_a_pass(cells)) for cells in (10, 2e7, 6.6e7, 1e10)] == [10, 10, 7, 5]
+
+
+def test_two_seeds_agree_on_a_small_corpus(lee):
+    assert small.shared_neighbours(*(Glove(lee, seed=seed).wv for seed in (1, 2))) > 60

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._runtime.compiling import compiled, inlined
+from ..._runtime.compiling import compile_ahead, compiled, inlined
 from ..._runtime.simd import (
     LANES,
     WIDE,
@@ -70,6 +70,16 @@ def fit_groups(
         np.full((_RING, LANES), contexts.ctypes.data),
     )
     return float(_fit_groups(groups, words, contexts, draws, salt, span, rate, shrinkage, scratch, ring))
+
+
+def start_compiling() -> None:
+    """On a first run, compile this on another core while the text is read and counted."""
+    compile_ahead(_fit_groups, f"from {__name__} import _rehearse; _rehearse()")
+
+
+def _rehearse() -> None:
+    table = np.zeros((1, 2 * LANES), np.float32)
+    fit_groups(np.zeros(0, GROUP), table, table, np.zeros((1, LANES), np.uint16), 0, LANES, 0.0, 0.0)
 
 
 @compiled
