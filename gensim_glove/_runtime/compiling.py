@@ -13,6 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import caching, event
 
 logger = logging.getLogger(__name__)
@@ -53,8 +54,16 @@ def inlined(function: Callable[..., Any]) -> Any:
     return _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view for a kernel that may also get mapped arrays, since Numba compiles anew for each kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def _jit(function: Callable[..., Any], **options: Any) -> Any:
-    return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(function, **options)
 
 
 class _Caches(caching.NullCache):

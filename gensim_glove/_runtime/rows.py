@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from .compiling import compiled
+from .compiling import compiled, read_only
 from .threads import map_in_order
 
 _BLOCK = 4096  # rows
@@ -50,7 +50,7 @@ def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def product(matrix: csr_array, vectors: np.ndarray, threads: int, onto: np.ndarray | None = None) -> np.ndarray:
     """`matrix @ vectors`, in float32. It is added to the array `onto`, if there is one."""
-    vectors = np.ascontiguousarray(vectors, np.float32)
+    vectors = read_only(np.ascontiguousarray(vectors, np.float32))
     result = np.zeros((matrix.shape[0], vectors.shape[1]), np.float32) if onto is None else onto
 
     indptr, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.compiling import compiled, inlined
+from .._runtime.compiling import compiled, inlined, read_only
 from ..settings import Settings
 from .blocks import BOM, CR, LF
 from .chunk import DOCUMENT_END, LINE_END, SPACE, Chunk, byte_kinds, tokenize
@@ -53,17 +53,10 @@ def _split(text: np.ndarray, offsets: np.ndarray, settings: Settings, ending: in
     characters = 2**16 if highest < _FIRST_OF_FOUR_BYTES else sys.maxunicode + 1
     rule = _rule_for(characters, settings.lowercase, bool(settings.tokenize), by_lines)
     if by_lines and highest < 0x80 and not settings.lowercase:  # each byte is a letter that stays, or a separator
-        return tokenize(_read_only(text).data, _KINDS[rule.rewritten[:0x80]])
+        return tokenize(read_only(text).data, _KINDS[rule.rewritten[:0x80]])
     out = np.empty(len(used) * 3 // 2 + len(offsets), np.uint8)  # a capital of two bytes may become three
-    size = _rewrite(_read_only(text), _read_only(offsets), rule, ending, out)
-    return tokenize(_read_only(out[:size]).data, _KINDS)
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    """Numba would compile once more for arrays that can be written to."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    size = _rewrite(read_only(text), read_only(offsets), rule, ending, out)
+    return tokenize(read_only(out[:size]).data, _KINDS)
 
 
 @functools.cache

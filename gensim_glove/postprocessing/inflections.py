@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._runtime.hashing import scrambled
 from .._runtime.rows import by_rows, dots, is_significant, lengths, product
 from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, suited
-from .letters import MIXER, Letters
+from .letters import Letters
 
 _SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6  # in characters
 _REACH = 48  # a word's forms are sought among so many that follow it in the alphabet
@@ -45,7 +46,7 @@ def find_links(letters: Letters) -> Links:
         is_link = sizes[firsts + gap] - stems <= _LONGEST_ENDING
         first, second, stem = firsts[is_link], firsts[is_link] + gap, stems[is_link]
         kind = np.minimum(stem, _LONG_STEM).astype(np.uint64)  # a short stem is more often an accident
-        rule = (endings[sizes[first] - stem, first] + kind) * MIXER + endings[sizes[second] - stem, second]
+        rule = scrambled(endings[sizes[first] - stem, first] + kind, endings[sizes[second] - stem, second])
         found.append((letters.rows[first], letters.rows[second], rule))
     first, second, hashes = map(np.concatenate, zip(*found, strict=True))
 
@@ -95,7 +96,7 @@ def _endings(letters: Letters) -> np.ndarray:
     hashes = np.ones((_LONGEST_ENDING + 1, len(letters.rows)), np.uint64)
     for size in range(1, len(hashes)):
         last = letters.characters.take(letters.bounds[1:] - 1 - size, mode="clip")
-        hashes[size] = (hashes[size - 1] ^ hashes[size - 1] >> np.uint64(32) ^ last) * MIXER
+        hashes[size] = scrambled(hashes[size - 1], last)
     return hashes
 
 

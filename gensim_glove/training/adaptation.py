@@ -18,9 +18,13 @@ _SHRINKAGE_PER_NOISE = 0.75  # as a share of the noise's singular value
 _MOST_ON_DIAGONAL = 0.15  # times the weight of all other cells; text has under 0.1
 _EXACT_BELOW_SHARE = 0.6  # of the shrinkage that text needs
 
-_USUAL_REPEATS, _MOST_REPEATS = 4, 8  # passes in an epoch, if affordable; see benchmarks/small.py
-_CELLS_PER_TOKEN, _MOST_CELLS = 8, 8 * 10**6  # what an epoch may visit, repeats included
-_CELLS_PER_PASS = 10**5  # set aside for overhead, so that a tiny corpus stays as quick as in Word2Vec
+_MOST_REPEATS = 8  # passes in an epoch
+_CELLS_PER_TOKEN, _MOST_CELLS = 4, 2 * 10**6  # what an epoch may visit, repeats included
+_CELLS_PER_PASS = 10**4  # that would take as long as a pass's overhead
+
+# Chosen with benchmarks/small.py, so that two seeds agree and a run stays quicker than Word2Vec's.
+_SMALL_REPEATS, _SMALL_CELLS = 4, 8 * 10**6  # passes in an epoch, and the most cells that they may visit
+_TINY_CELLS = 10**5  # get half of those passes, since other work then takes most of the time
 _LARGE_CELLS, _LEAST_PART = 2 * 10**7, 0.5  # past so many an epoch shortens, down to this part of a pass
 
 
@@ -68,15 +72,16 @@ def are_exact(shrinkage_share: float) -> bool:
     return shrinkage_share < _EXACT_BELOW_SHARE
 
 
-def repeats_for(shrinkage_share: float, cells: float, tokens: int | None) -> float:
-    """Passes in an epoch, as far as the corpus's size pays for them.
-
-    In a small matrix a word has few cells, and so gets few steps in a pass. Less shrinkage leaves finer patterns, which
-    take more steps still.
-    """
+def repeats_for(shrinkage_share: float, cells: float, tokens: int | None) -> int:
+    """Passes in an epoch. Less shrinkage leaves finer patterns, which take more steps; the corpus's size pays."""
     affordable = _MOST_CELLS if tokens is None else min(_CELLS_PER_TOKEN * tokens, _MOST_CELLS)
-    wanted = max(max(shrinkage_share, 1 / _MOST_REPEATS) ** -2, _USUAL_REPEATS)
-    return max(min(wanted, affordable / (cells + _CELLS_PER_PASS), _MOST_REPEATS), 1)
+    wanted = max(shrinkage_share, 1 / _MOST_REPEATS) ** -2
+    return max(int(min(wanted, affordable / (cells + _CELLS_PER_PASS), _MOST_REPEATS)), 1)
+
+
+def repeats_if_small(cells: float) -> float:
+    """Passes in an epoch. In a small matrix a word has few cells, and so gets few steps in a pass."""
+    return max(min(_SMALL_REPEATS * cells / (cells + _TINY_CELLS), _SMALL_CELLS / cells), 1)
 
 
 def part_of_a_pass(nonzero: int) -> float:

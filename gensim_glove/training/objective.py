@@ -19,6 +19,7 @@ from .adaptation import (
     measure_scale,
     part_of_a_pass,
     repeats_for,
+    repeats_if_small,
 )
 from .survey import Survey
 
@@ -26,6 +27,7 @@ _X_MAX = 10.0  # as in Stanford's demo
 _DRAWS_PER_CELL = 0.4  # random pairs; twice as many gain half a point, for 40% more training
 _UNSEEN_BELOW_MEAN = 2.3  # a random pair's target lies this far under the mean target
 _THIN_BELOW_COUNT, _THIN_BELOW_MEAN_WEIGHT = 0.35, 0.65  # a cell under both may be dropped
+_MOST_BOOST = 2  # a higher rate gains nothing more in benchmarks/small.py
 THINNING_LEVELS = 1024  # to which the chance of keeping a cell is rounded
 
 
@@ -75,6 +77,7 @@ class Objective:
     unit: float  # the count for one meeting of neighbours
     starting_bias: float  # for a word that has never been trained
     repeats: float  # passes that an epoch should make
+    boost: float  # of the rate in a first fit, where more passes fill AdaGrad's sums sooner
     is_exact: bool  # whether the counts have far less noise than those of text
     seed: int
 
@@ -95,12 +98,13 @@ def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objectiv
     on_diagonal = diagonal_factor(weighting(np.log(survey.diagonal)), weights) if settings.adaptive else 1.0
     pairs = _random_pairs(survey, size, settings.unseen * mean_weight, scale.size)
 
-    need, share, repeats = min((survey.nonzero / 1e7) ** -0.35, 1.5), 1.0, 1.0  # more evidence needs less shrinking
+    need, share = min((survey.nonzero / 1e7) ** -0.35, 1.5), 1.0  # more evidence needs less shrinking
+    repeats = if_small = repeats_if_small(size) if settings.adaptive else 1.0
     if settings.adaptive and survey.rows.nnz:
         justified = justified_shrinkage(survey.rows, weighting, pairs.chances, scale.size)
         share = min(justified / (Settings.shrinkage * need), 1.0)
-        repeats = repeats_for(share, size, survey.tokens) * part_of_a_pass(survey.nonzero)
-    thins = settings.thinning and settings.exponent and repeats <= 1  # else there is time for all cells
+        repeats = max(repeats_for(share, size, survey.tokens), if_small) * part_of_a_pass(survey.nonzero)
+    thins = settings.thinning and settings.exponent and if_small == 1  # else there is time for all cells
     thinning = _thinning(weighting, mean_weight, scale) if thins else _NO_THINNING
     shrinkage, starting_bias = settings.shrinkage * need * share, float(np.log(times_text)) / 2
     return Objective(
@@ -114,6 +118,7 @@ def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objectiv
         scale.unit,
         starting_bias,
         repeats,
+        min(if_small, _MOST_BOOST),
         are_exact(share),
         settings.seed,
     )

@@ -23,7 +23,6 @@ logger = logging.getLogger(__name__)
 # AdaGrad's rate is alpha times this, so that Word2Vec's usual 0.025 is a good value and the paper's 0.05 is Stanford's.
 RATE_PER_ALPHA = 20
 MAX_ALPHA = 0.1  # higher rates only lose quality
-_MOST_BOOST = 2  # of the rate, where an epoch makes several passes and so fills AdaGrad's sums sooner
 
 _DIVERGED = 100  # a mean loss so many times the first epoch's, and at least this large, shows that training has failed
 
@@ -144,7 +143,7 @@ class Optimiser:
     def _rate(self, progress: float) -> float:
         """It moves in a straight line from `alpha` to `min_alpha`."""
         alpha, min_alpha = self._settings.alpha, self._settings.min_alpha
-        boost = min(max(self._problem.repeats, 1), _MOST_BOOST)
+        boost = self._problem.boost
         start, end = (min(boost * rate, MAX_ALPHA) for rate in (alpha, alpha if min_alpha is None else min_alpha))
         return RATE_PER_ALPHA * (start + (end - start) * progress)
 

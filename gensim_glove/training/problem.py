@@ -48,6 +48,7 @@ class Problem(NamedTuple):
     cells: Cells
     is_whole: bool  # or else a sample
     repeats: float  # passes in an epoch
+    boost: float  # of the rate
     is_fitted: np.ndarray  # the other words stay as they are
     step_scales: np.ndarray  # under 1 for a word of which these cells say less than earlier ones did
     row_sums: np.ndarray
@@ -112,6 +113,7 @@ def pose_problem(
         cells=cells,
         is_whole=is_whole,
         repeats=repeats * objective.repeats,
+        boost=objective.boost if parameters.anchors is None and not parameters.fitted_sums.any() else 1,
         is_fitted=chances > 0,
         step_scales=coverage * chances,
         row_sums=survey.row_sums,

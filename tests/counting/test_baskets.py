@@ -52,14 +52,14 @@ def test_neither_order_nor_chunks_change_the_counts(corpus, random, chunk_tokens
 
 
 def test_files_and_a_cluster_count_as_lists_do():
-    expected = counted(LONG.astype(str), ordered=False)
+    expected = counted(LONG.astype(str), ordered=False, sample=1000)
     assert not expected.is_raw
     for name, part in zip("ab", np.split(reordered(LONG), 2), strict=True):
         np.savetxt(name, part, "%d")
-    assert_same_counts(counted(corpus_file=["a", "b"], ordered=False), expected)
+    assert_same_counts(counted(corpus_file=["a", "b"], ordered=False, sample=1000), expected)
     options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        assert_same_counts(counted(corpus_file=["a", "b"], ordered=False, client=client), expected)
+        assert_same_counts(counted(corpus_file=["a", "b"], ordered=False, sample=1000, client=client), expected)
 
 
 def test_a_checkpoint_and_an_update_know_reordered_baskets():

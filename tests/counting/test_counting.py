@@ -130,7 +130,7 @@ def test_a_count_past_the_limit_is_refused(monkeypatch):
 
 
 def test_counts_record_whether_they_were_subsampled(lee):
-    model = Glove(lee[:30], epochs=1)
+    model = Glove(lee[:30], epochs=1, sample=1000)
     assert model.counts.is_raw
     model.train(lee * 3, epochs=1)
     model.counts.save("counts")

@@ -153,7 +153,7 @@ def test_word2vec_gets_all_of_a_long_document(topic_pairs):
     assert len(wv) == 102 and np.linalg.norm(wv["last"]) > 1
 
 
-def test_probability_ratios(lee_model):
+def test_probability_ratios(lee):
     corpus = [["ice", "solid"]] * 3 + [["ice", "water"], ["steam", "water"], ["steam", "gas"]]
     for source in corpus, counted(corpus):
         table = probability_ratios(source, probes=["solid", "gas", "water"])
@@ -162,7 +162,7 @@ def test_probability_ratios(lee_model):
     with pytest.raises(KeyError, match="fashion"):
         probability_ratios(corpus)
     with pytest.raises(ValueError, match="raw counts"):
-        probability_ratios(lee_model, ["he", "she"], ["said"])
+        probability_ratios(Glove(lee, sample=1000, epochs=1), ["he", "she"], ["said"])
 
 
 def test_plots(lee_model):
