@@ -30,8 +30,8 @@ from .parameters import Parameters
 from .persistence import Persistent
 from .pooling import Pooling
 from .settings import PAPER, SETTINGS, BackendName, Reading, Settings, Tokenizer, document_settings, seed_or_random
+from .training.ahead import start_compiling
 from .training.backends.interface import require_tensorflow
-from .training.backends.kernel import start_compiling
 from .training.checkpoint import Run, Runs
 from .training.problem import pose_problem
 from .training.trainer import Trainer

@@ -39,14 +39,15 @@ def compiled_allocating(function: Callable[..., Any]) -> Any:
 
 
 @functools.cache
-def compile_ahead(dispatcher: Any, script: str) -> None:
-    """Unless a function is in the cache, have another process put it there by a script. Its first call waits."""
+def compile_ahead(module: str, *dispatchers: Any) -> None:
+    """Unless these are in the cache, run a module in another process to put them there. Their first calls wait."""
     is_python = Path(sys.executable or "").name.lower().startswith("python")  # and not a program that embeds it
-    if is_python and not (dispatcher.signatures or dispatcher._cache.has_any()):
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    if is_python and not any(each.signatures or each._cache.has_any() for each in dispatchers):
+        command, paths = [sys.executable, "-Pm", module], {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
         with contextlib.suppress(OSError):  # any failure costs only the time that it would have saved
-            command = [sys.executable, "-Pc", script]
-            dispatcher._cache.helper = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=environment)
+            helper = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=os.environ | paths)
+            for each in dispatchers:
+                each._cache.helper = helper
 
 
 def inlined(function: Callable[..., Any]) -> Any:

@@ -56,16 +56,14 @@ def product(matrix: csr_array, vectors: np.ndarray, threads: int, onto: np.ndarr
     indptr, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
 
     def add(block: slice) -> None:
-        _add_rows(indptr[block.start : block.stop + 1], columns, matrix.data, vectors, result[block])
+        add_rows(indptr[block.start : block.stop + 1], columns, matrix.data, vectors, result[block])
 
     for_blocks(add, len(result), threads)
     return result
 
 
 @compiled
-def _add_rows(
-    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, vectors: np.ndarray, out: np.ndarray
-) -> None:
+def add_rows(indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, vectors: np.ndarray, out: np.ndarray) -> None:
     """SciPy's loop takes twice as long, which is a twentieth of a whole run in German."""
     for row in range(len(out)):
         for cell in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):

@@ -28,7 +28,7 @@ _DRAWS_PER_CELL = 0.4  # random pairs; twice as many gain half a point, for 40% 
 _UNSEEN_BELOW_MEAN = 2.3  # a random pair's target lies this far under the mean target
 _THIN_BELOW_COUNT, _THIN_BELOW_MEAN_WEIGHT = 0.35, 0.65  # a cell under both may be dropped
 _MOST_BOOST = 2  # a higher rate gains nothing more in benchmarks/small.py
-THINNING_LEVELS = 1024  # to which the chance of keeping a cell is rounded
+_THINNING_LEVELS = 1024  # to which the chance of keeping a cell is rounded
 
 
 class Thinning(NamedTuple):
@@ -38,7 +38,7 @@ class Thinning(NamedTuple):
     cutoffs: np.ndarray  # a cell is kept if its count exceeds one of these, chosen at random
 
 
-_NO_THINNING = Thinning(0.0, np.zeros(THINNING_LEVELS, np.float32))
+_NO_THINNING = Thinning(0.0, np.zeros(_THINNING_LEVELS, np.float32))
 
 
 class RandomPairs(NamedTuple):
@@ -126,7 +126,7 @@ def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objectiv
 
 def _thinning(weighting: Weighting, mean_weight: float, scale: Scale) -> Thinning:
     lightest = min(float(weighting(np.log(_THIN_BELOW_COUNT * scale.unit))), _THIN_BELOW_MEAN_WEIGHT * mean_weight)
-    cutoffs = weighting.x_max * (lightest * np.linspace(0, 1, THINNING_LEVELS)) ** (1 / weighting.exponent)
+    cutoffs = weighting.x_max * (lightest * np.linspace(0, 1, _THINNING_LEVELS)) ** (1 / weighting.exponent)
     return Thinning(lightest, cutoffs.astype(np.float32))
 
 

@@ -101,3 +101,15 @@ def test_an_install_that_was_warmed_never_compiles(package):
     for path in package.rglob("*.py"):
         os.utime(path, (0, 0))  # as a container's layers may
     assert "compiling" not in run(FULL_DISK + USE).stderr
+
+
+def test_a_first_run_takes_trainings_kernels_from_another_process(package):
+    script = """
+from gensim_glove import Glove
+from gensim_glove.corpus.sample import sample_corpus
+from gensim_glove.training import ahead
+
+Glove(sample_corpus(), workers=2)
+print([len(each.stats.cache_hits) for each in (ahead.filter_cells, ahead.deal, ahead.fit_in_scratch, ahead.add_rows)])
+"""
+    assert run(script).stdout == "[1, 1, 1, 1]\n"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._runtime.compiling import compile_ahead, compiled, inlined
+from ..._runtime.compiling import compiled, inlined
 from ..._runtime.simd import (
     LANES,
     WIDE,
@@ -69,21 +69,11 @@ def fit_groups(
         np.zeros(2 * WIDE + span + RUN * _FACTORS, np.float32),
         np.full((_RING, LANES), contexts.ctypes.data),
     )
-    return float(_fit_groups(groups, words, contexts, draws, salt, span, rate, shrinkage, scratch, ring))
-
-
-def start_compiling() -> None:
-    """On a first run, compile this on another core while the text is read and counted."""
-    compile_ahead(_fit_groups, f"from {__name__} import _rehearse; _rehearse()")
-
-
-def _rehearse() -> None:
-    table = np.zeros((1, 2 * LANES), np.float32)
-    fit_groups(np.zeros(0, GROUP), table, table, np.zeros((1, LANES), np.uint16), 0, LANES, 0.0, 0.0)
+    return float(fit_in_scratch(groups, words, contexts, draws, salt, span, rate, shrinkage, scratch, ring))
 
 
 @compiled
-def _fit_groups(
+def fit_in_scratch(
     groups: np.ndarray,
     words: np.ndarray,
     contexts: np.ndarray,
