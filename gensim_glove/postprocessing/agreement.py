@@ -14,18 +14,21 @@ type Bounds = tuple[float, float]
 
 FOR_NGRAMS: Bounds = 0.2, 0.4  # for the guess from a word's n-grams
 FOR_INFLECTIONS: Bounds = 0.3, 0.5  # for all of a word's together
-FOR_LINKS: Bounds = 0.05, 0.25  # for one inflection by itself
+FOR_LINKS: Bounds = 0.12, 0.3  # for one inflection by itself
 FOR_ENDINGS: Bounds = -0.05, 0.1  # for syntactic vectors
 
 _UNSEEN: Bounds = -0.2, 0.0  # a word seen a few times cannot contradict much
 _PRIOR_COUNT = 10  # at which the bounds are half way between
 _USUAL_SPREAD, _MOST_RAISE = 0.11, 1.5  # of the cosines of unrelated words, in a large corpus at 100 dimensions
+_LARGE_TOKENS, _RAISE_POWER = 10**7, 0.1  # a tenth of so many tokens raise the bounds by a quarter
 
 
-def suited(bounds: Bounds, centred: np.ndarray) -> Bounds:
-    """Higher bounds where unrelated words are more often alike by chance, as in a small corpus."""
+def suited(bounds: Bounds, centred: np.ndarray, frequencies: np.ndarray) -> Bounds:
+    """Higher bounds where unrelated words are more often alike by chance: in few dimensions, or a small corpus."""
     some = centred[:: len(centred) // 2000 + 1]
-    factor = float(np.clip(cosines(some, np.roll(some, len(some) // 2, axis=0)).std() / _USUAL_SPREAD, 1, _MOST_RAISE))
+    spread = cosines(some, np.roll(some, len(some) // 2, axis=0)).std()
+    raises = spread / _USUAL_SPREAD, (_LARGE_TOKENS / frequencies.sum()) ** _RAISE_POWER
+    factor = float(np.clip(max(raises), 1, _MOST_RAISE))
     return factor * bounds[0], factor * bounds[1]
 
 
@@ -40,4 +43,6 @@ def accepted(
     centred: np.ndarray, moves: np.ndarray, frequencies: np.ndarray, bounds: Bounds, threads: int
 ) -> np.ndarray:
     """How much of its move each word accepts."""
-    return agreement(by_rows(cosines, centred, moves, threads=threads), frequencies, suited(bounds, centred))
+    return agreement(
+        by_rows(cosines, centred, moves, threads=threads), frequencies, suited(bounds, centred, frequencies)
+    )

@@ -14,17 +14,17 @@ from .._runtime.rows import by_rows, dots, is_significant, lengths, product
 from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, suited
 from .letters import Letters
 
-_SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 5, 6  # in characters
+_SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 4, 6  # in characters
 _REACH = 48  # a word's forms are sought among so many that follow it in the alphabet
 _FEWEST_PAIRS = 4  # that make a rule
-_PRIOR_PAIRS = 5  # unrelated pairs that every rule starts with
+_PRIOR_PAIRS = 10  # unrelated pairs that every rule starts with
 _LEAST_FULL_TRUST = 0.25  # the mean cosine of a fully trusted rule, unless the best rules have more
-_OFFSET_WEIGHT = 1.6  # of a rule's usual difference, beside the other word's vector; it keeps the forms apart
+_OFFSET_WEIGHT = 2.2  # of a rule's usual difference, beside the other word's vector; it keeps the forms apart
 _PRIOR_COUNT = 10  # a word this frequent has half a vote
 _OWN_VOTES = 0.5  # for staying where it is
 _POOLING = 0.7  # a word's guess is divided by its votes to this power; 1 would give the mean
 _COMMON = 50  # a word much more frequent than this knows its own meaning
-_STEP_SIZE = 1.2  # the move, as a multiple of the guess
+_STEP_SIZE = 1.3  # the move, as a multiple of the guess
 
 
 class Links(NamedTuple):
@@ -71,7 +71,7 @@ def moves_to_inflections(centred: np.ndarray, links: Links, counts: np.ndarray, 
     in_rule = np.minimum(usual / best, 1)
     if not is_significant(in_rule * own):
         return None
-    trust = in_rule * agreement(own, np.minimum(counts[firsts], counts[seconds]), suited(FOR_LINKS, centred))
+    trust = in_rule * agreement(own, np.minimum(counts[firsts], counts[seconds]), suited(FOR_LINKS, centred, counts))
 
     # Each link counts twice: the second word votes that the first is itself plus the rule's offset, and the reverse.
     words, voters, rules = np.append(firsts, seconds), np.append(seconds, firsts), np.tile(rules, 2)

@@ -12,8 +12,8 @@ from .._runtime.rows import by_rows, damping, gram, mean_row, principal_axes, pr
 from .._runtime.threads import map_in_order
 from ..cooccurrence import Counts
 
-_SHARE_OF_DIMENSIONS, _MOST_DIMENSIONS = 1 / 7, 24  # that go to syntax
-_SPREAD, _MOST_LENGTH = 0.118, 0.44  # of each syntactic dimension, and of them all, beside a meaning of length 1
+_SHARE_OF_DIMENSIONS, _MOST_DIMENSIONS = 0.16, 24  # that go to syntax
+_SPREAD, _MOST_LENGTH = 0.118, 0.46  # of each syntactic dimension, and of them all, beside a meaning of length 1
 _OVERLAP = 0.55  # how much of what syntax explains is taken out of the meaning, so as not to count twice
 _DAMPING = 0.2  # of the directions that are strongest among frequent words
 _FREQUENT_WORDS = 5000  # whose rows decide the syntactic axes

@@ -25,7 +25,7 @@ _CELLS_PER_PASS = 10**4  # that would take as long as a pass's overhead
 # Chosen with benchmarks/small.py, so that two seeds agree and a run stays quicker than Word2Vec's.
 _SMALL_REPEATS, _SMALL_CELLS = 4, 8 * 10**6  # passes in an epoch, and the most cells that they may visit
 _TINY_CELLS = 10**5  # get half of those passes, since other work then takes most of the time
-_LARGE_CELLS, _LEAST_PART = 2 * 10**7, 0.5  # past so many an epoch shortens, down to this part of a pass
+_LARGE_CELLS, _LEAST_PART = 10**7, 0.45  # past so many an epoch shortens, down to this part of a pass
 
 
 class Scale(NamedTuple):

@@ -237,7 +237,7 @@ def test_links_are_the_pairs_whose_endings_recur(stems, endings):
     for (n, first), (m, second) in itertools.combinations(enumerate(keys), 2):
         stem = len(list(itertools.takewhile(bool, map(str.__eq__, first, second))))
         if stem >= 3 and max(len(first), len(second)) - stem <= 6:
-            pairs[min(stem, 5), first[stem:], second[stem:]].add((n, m))
+            pairs[min(stem, 4), first[stem:], second[stem:]].add((n, m))
     found = defaultdict(set)
     for first, second, rule in zip(*find_links(letters_of(keys)), strict=True):
         found[rule].add((first, second))
