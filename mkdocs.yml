@@ -51,6 +51,7 @@ nav:
       - tables.md
       - graphs.md
       - updating.md
+      - texts.md
       - libraries.md
       - large.md
       - change.md
@@ -62,6 +63,8 @@ nav:
       - reference/corpora.md
       - reference/settings.md
       - reference/counts.md
+      - reference/texts.md
+      - reference/studies.md
       - reference/evaluation.md
       - reference/files.md
       - cli.md

@@ -41,7 +41,8 @@ def scores(wv: KeyedVectors, folder: Path | None) -> dict[str, float]:
     analogies, pairs = list(ANALOGIES), list(PAIRS)
     if folder:
         analogies += sorted(folder.rglob("*.txt"))
-        pairs += sorted(path for path in folder.rglob("*.tsv") if path.stem != "ws353")  # Gensim has that one
+        others = (path for path in folder.rglob("*.tsv") if path.parent.name != "categories")
+        pairs += sorted(path for path in others if path.stem != "ws353")  # Gensim has that one
     found = evaluate(wv, analogies, restrict_vocab=30_000) | evaluate(wv, pairs=pairs)
     values = {name: 100 * score.value for name, score in found.items() if score.coverage > 0.01}
     means = {"score": IN_SCORE, "outside": OUTSIDE_SCORE}

@@ -4,6 +4,7 @@ python benchmarks/interfaces.py corpus.txt --rows 400000
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,9 +18,12 @@ import numpy as np
 from gensim.corpora import Dictionary
 from gensim.models import KeyedVectors
 
-from gensim_glove import Counts, Glove, evaluate, load_vectors, probability_ratios, save_vectors
+import gensim_glove
+from gensim_glove import Counts, Glove, evaluate, load_vectors, probability_ratios, save_model2vec, save_vectors
 from gensim_glove.evaluation.scores import ANALOGIES
 from gensim_glove.formats import stanford
+from gensim_glove.sklearn import GloveVectorizer
+from gensim_glove.studies import compare_groups, resample
 
 
 def main() -> None:
@@ -35,10 +39,11 @@ def main() -> None:
         rows.append({"call": name, "seconds": time.perf_counter() - started})
         return result
 
-    def command(*words: str, **environment: str) -> None:
-        line = [sys.executable, "-m", "gensim_glove", *words]
-        name = " ".join(["gensim-glove", *words[:1], *["(first run ever)"] * bool(environment)])
-        timed(name, lambda: subprocess.run(line, check=True, capture_output=True, env=os.environ | environment))
+    def process(name: str, *arguments: str, folder: str = ".") -> None:
+        timed(name, lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True, cwd=folder))
+
+    def command(*words: str) -> None:
+        process(f"gensim-glove {words[0]}", "-m", "gensim_glove", *words)
 
     model = timed("Glove(corpus_file), first call", lambda: Glove(corpus_file=corpus, workers=workers))
     timed("Glove(corpus_file)", lambda: Glove(corpus_file=corpus, workers=workers))
@@ -56,6 +61,14 @@ def main() -> None:
     timed("evaluate, analogies", lambda: evaluate(model.wv, ANALOGIES))
     timed("Gensim: evaluate_word_analogies", lambda: model.wv.evaluate_word_analogies(str(ANALOGIES[0])))
     timed("evaluate", lambda: evaluate(model.wv))
+    timed("Glove(subwords=True)", lambda: Glove(corpus_file=corpus, workers=workers, subwords=True))
+    sentences = [tokens[start : start + 20] for tokens in lists for start in range(0, len(tokens), 20)]
+    timed("embed, 20 tokens a text", lambda: model.embed(sentences))
+    timed("Gensim: get_mean_vector, a 20th", lambda: list(map(model.wv.get_mean_vector, sentences[::20])))
+    timed("GloveVectorizer(model), a 20th", lambda: GloveVectorizer(model).fit_transform(sentences[::20]))
+    timed("resample", lambda: resample(lists, workers=workers))
+    groups = np.random.default_rng(0).random(len(lists)) < 0.5
+    timed("compare_groups(model=)", lambda: compare_groups(lists, groups, model=model, workers=workers))
 
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -72,12 +85,19 @@ def main() -> None:
         timed("write_cooccurrence", lambda: stanford.write_cooccurrence(model.counts, "counts.bin"))
         timed("read_cooccurrence", lambda: stanford.read_cooccurrence("counts.bin", "vocab.txt"))
         timed("save_vectors", lambda: save_vectors(model.wv, "vectors.txt"))
+        timed("save_model2vec", lambda: save_model2vec(model, "export"))
         timed("train(epochs=1)", lambda: model.train(epochs=1))
         command("--help")
         command("train", corpus, "-o", "trained")
-        command("train", corpus, "-o", "trained", NUMBA_CACHE_DIR="empty")
         command("count", corpus, "-o", "counted")
         command("similar", "trained", model.wv.index_to_key[0])
+        command("embed", "trained", corpus, "-o", "rows.npy")
+        shutil.copytree(gensim_glove.__path__[0], "cold/gensim_glove", ignore=shutil.ignore_patterns("*.nb?"))
+        script = f"import {{}} as package; package.{{}}(corpus_file={corpus!r}, workers={workers})"
+        for name in "a process, nothing compiled", "a process":
+            process(name, "-c", script.format("gensim_glove", "Glove"), folder="cold")
+        if model.corpus_total_words < 10**6:
+            process("Gensim: a process", "-c", script.format("gensim.models", "Word2Vec"))
 
         values, line = np.random.default_rng(0).normal(0, 0.4, (1000, 100)), " %.5g" * 100 + "\n"
         lines = [line % tuple(vector) for vector in values]

@@ -290,7 +290,7 @@ _DETAILS = {
     """,
     "adaptive": """
         It matters for a few hundred products or codes, whose counts are large and dense, and for a matrix in another
-        unit. On ordinary text it only shortens the epochs of a large corpus.
+        unit. On ordinary text it gives a small corpus more training and less subsampling, and a large one fewer passes.
     """,
     "word_order": """
         It tells nouns from verbs, which helps tagging. 0 switches it off. Where the data show that order means nothing,
@@ -331,19 +331,20 @@ _DETAILS = {
     """,
     "sample": """
         As in Word2Vec, a value from 1 up is a count, and 0 switches it off. Words seen 1,000 times or fewer, or under
-        four times as often as the median word, are never dropped.
+        four times as often as the median word, are never dropped. With `adaptive` and a share, neither are those seen
+        20,000 times or fewer in a corpus of up to a million tokens.
     """,
     "subwords": """
         `wv` is then Gensim's own class, and `min_n`, `max_n` and `bucket` mean what they do in FastText. Known words
         have the same vectors as without it. Integers have no spelling, so a vocabulary of only those is refused.
     """,
-    "bucket": "Two million take 0.8 GB at 100 dimensions.",
+    "bucket": "Two million take up to 0.8 GB at 100 dimensions. A saved model holds only those that are used.",
     "spelling": """
         It brings the forms of a word together, at the price of more neighbours that look alike. 0 switches it off.
     """,
     "epochs": """
-        An epoch is usually one pass over the matrix. With `adaptive` it is up to eight over a small, dense one, and as
-        little as half of one past 20 million cells. The text is read only once.
+        An epoch is usually one pass over the matrix. With `adaptive` it is up to eight over a small one, and as
+        little as 0.45 of one over a large one. The text is read only once.
     """,
     "alpha": """
         This is Word2Vec's `alpha`; the paper's is `exponent`. A rate above 0.1 is capped, and one that a loop has

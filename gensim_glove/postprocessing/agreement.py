@@ -20,16 +20,20 @@ FOR_ENDINGS: Bounds = -0.05, 0.1  # for syntactic vectors
 _UNSEEN: Bounds = -0.2, 0.0  # a word seen a few times cannot contradict much
 _PRIOR_COUNT = 10  # at which the bounds are half way between
 _USUAL_SPREAD, _MOST_RAISE = 0.11, 1.5  # of the cosines of unrelated words, in a large corpus at 100 dimensions
-_LARGE_TOKENS, _RAISE_POWER = 10**7, 0.1  # a tenth of so many tokens raise the bounds by a quarter
+_LARGE_TOKENS, _RAISE_PER_DECADE, _MOST_STEP = 10**7, 0.09, 0.12  # for each tenth of so many tokens
 
 
-def suited(bounds: Bounds, centred: np.ndarray, frequencies: np.ndarray) -> Bounds:
-    """Higher bounds where unrelated words are more often alike by chance: in few dimensions, or a small corpus."""
+def suited(bounds: Bounds, centred: np.ndarray) -> Bounds:
+    """Higher bounds where unrelated words are more often alike by chance, as in few dimensions."""
     some = centred[:: len(centred) // 2000 + 1]
-    spread = cosines(some, np.roll(some, len(some) // 2, axis=0)).std()
-    raises = spread / _USUAL_SPREAD, (_LARGE_TOKENS / frequencies.sum()) ** _RAISE_POWER
-    factor = float(np.clip(max(raises), 1, _MOST_RAISE))
+    factor = float(np.clip(cosines(some, np.roll(some, len(some) // 2, axis=0)).std() / _USUAL_SPREAD, 1, _MOST_RAISE))
     return factor * bounds[0], factor * bounds[1]
+
+
+def raised_if_small(bounds: Bounds, frequencies: np.ndarray) -> Bounds:
+    """Higher bounds for a small corpus, whose rare words are alike by being rare."""
+    step = float(np.clip(_RAISE_PER_DECADE * np.log10(_LARGE_TOKENS / frequencies.sum()), 0, _MOST_STEP))
+    return bounds[0] + step, bounds[1] + step
 
 
 def agreement(likeness: np.ndarray, frequencies: np.ndarray, bounds: Bounds) -> np.ndarray:
@@ -43,6 +47,4 @@ def accepted(
     centred: np.ndarray, moves: np.ndarray, frequencies: np.ndarray, bounds: Bounds, threads: int
 ) -> np.ndarray:
     """How much of its move each word accepts."""
-    return agreement(
-        by_rows(cosines, centred, moves, threads=threads), frequencies, suited(bounds, centred, frequencies)
-    )
+    return agreement(by_rows(cosines, centred, moves, threads=threads), frequencies, suited(bounds, centred))

@@ -88,8 +88,9 @@ def test_examples_run(name):
 
     page = EXAMPLE.sub(with_output, PAGES[name])
     if name == "docs/change.md":
-        planted = namespace["words"].index("cricket")
-        assert namespace["change"][planted] > 2 * namespace["noise"][planted]
+        assert namespace["found"]["shuffled"] < 0.005 < 0.5 < namespace["found"]["eras"]
+    if name == "docs/texts.md":
+        assert namespace["accuracy"] > 0.65
     if is_update:
         (ROOT / name).write_text(page, encoding="utf-8")
         for image in re.findall(r"\]\(images/(.+?)\)", page):
