@@ -4,7 +4,7 @@ python benchmarks/calibration.py corpus.txt --tokens 100000 500000
 
 For each size, the documents are dealt into disjoint samples. "covered" is how often an interval from one sample holds
 the cosine in another, for random pairs of the words that the first has ten times or more. "alarms" is the share of
-p-values under 0.05 with random labels: half and half, nine to one, and among the third of the words that cluster most.
+p-values under 0.05 with random labels: half and half, nine to one, and for the rarer words that cluster most.
 "found" is the share of planted changes with a q-value under 0.05, where each group's 50 uses are another word's.
 """
 
@@ -20,6 +20,7 @@ from gensim_glove import Glove
 from gensim_glove.studies import compare_groups, resample
 
 PAIRS, PLANTED, USES = 500, 40, 50
+LABELLINGS = 3  # words that follow one trait of the documents go wrong together, so a single one is noisy
 
 type Documents = list[list[str]]
 
@@ -51,13 +52,16 @@ def alarms(documents: Documents, **settings: Any) -> dict[str, float]:
     started = time.perf_counter()
     model = Glove(documents, **settings)
     between = time.perf_counter()
-    even = compare_groups(documents, random.random(len(documents)) < 0.5, **settings)
-    fits = (time.perf_counter() - between) / (between - started)
-    uneven = compare_groups(documents, random.random(len(documents)) < 0.1, model=model, min_uses=5)
-    clustered = sorted(even, key=lambda row: spread[row.word] / sum(row.uses.values()))[: len(even) // 3]
+    even = list(compare_groups(documents, random.random(len(documents)) < 0.5, **settings))
+    fits, words = (time.perf_counter() - between) / (between - started), len(even)
+    uneven = []
+    for share, rows in [(0.5, even)] * (LABELLINGS - 1) + [(0.1, uneven)] * LABELLINGS:
+        rows += compare_groups(documents, random.random(len(documents)) < share, model=model)
+    rarer = [row for row in even if sum(row.uses.values()) < len(documents)]
+    clustered = sorted(rarer, key=lambda row: spread[row.word] / sum(row.uses.values()))[: len(rarer) // 3]
     kinds = {"alarms": even, "nine to one": uneven, "clustered": clustered}
     shares = {name: 100 * np.mean([row.p_value < 0.05 for row in rows]) for name, rows in kinds.items()}
-    return shares | {"q < 0.05": sum(row.q_value < 0.05 for row in even), "words": len(even), "scan in fits": fits}
+    return shares | {"q < 0.05": sum(row.q_value < 0.05 for row in even), "words": words, "scan in fits": fits}
 
 
 def plant(documents: Documents, groups: np.ndarray, number: int = PLANTED) -> tuple[Documents, list[str]]:

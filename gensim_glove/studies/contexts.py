@@ -6,7 +6,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from scipy.sparse import csr_array
 
-from .._runtime.rows import gram, unit_rows
+from .._runtime.rows import blocks, gram, unit_rows
 from ..corpus.chunk import END, Chunk
 from ..corpus.tokens import Token
 from ..pooling import Pooling
@@ -14,7 +14,8 @@ from ..pooling import Pooling
 WINDOW = 6  # on each side, as in conText
 
 _MOST_CANDIDATES, _LEAST_USES = 10_000, 10  # of the words that teach the transform, and that may be called nearest
-_ENOUGH_USES = 2000  # of a word, to teach the transform
+_ENOUGH_USES = 500  # of a word, to teach the transform
+_BLOCK = 128  # words at a time
 _RIDGE = 1e-3  # of the mean variance
 
 
@@ -50,7 +51,7 @@ class Contexts:
 
     def by_document(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """The documents that have a word among known ones, and the mean context of its uses in each."""
-        return self._means(places := self._places_of(number), self._documents[places], number)
+        return self._means(places := self._places_of(number), self._documents[places])
 
     def nearest(self, contexts: np.ndarray, number: int, topn: int) -> list[list[Token]]:
         """For each mean context of a word, the other words whose vectors are nearest to what it suggests."""
@@ -63,28 +64,28 @@ class Contexts:
     def _places_of(self, number: int) -> np.ndarray:
         return self._places[self._starts[number] : self._starts[number + 1]]
 
-    def _means(self, places: np.ndarray, owners: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
+    def _means(self, places: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each of the ascending `owners` of these uses. A word is no part of its own context.
 
         As in GloVe's counts, a neighbour weighs 1/distance. That finds more planted changes than equal weights do.
         """
         around = places[:, None] + np.arange(-WINDOW, WINDOW + 1)
-        ids = self._ids[around]
-        is_near = self._has_vector[ids] & (ids != number) & (self._documents[around] == self._documents[places, None])
+        ids, is_inside = self._ids[around], self._documents[around] == self._documents[places, None]
+        is_near = is_inside & self._has_vector[ids] & (ids != ids[:, WINDOW, None])
         uses, slots = np.nonzero(is_near)
-        found, starts = np.unique(owners[uses], return_index=True)
+        starts = np.flatnonzero(np.diff(owners[uses], prepend=-1))
         weights = np.float32(1) / abs(slots - WINDOW).astype(np.float32)
-        bags = csr_array((weights, ids[is_near], np.append(starts, len(uses))), (len(found), len(self.words)))
-        return found, bags @ self._table / bags.sum(axis=1)[:, None]
+        bags = csr_array((weights, ids[is_near], np.append(starts, len(uses))), (len(starts), len(self.words)))
+        return owners[uses[starts]], bags @ self._table / bags.sum(axis=1)[:, None]
 
     def _fit_transform(self) -> np.ndarray:
         """The regression of words' vectors on their mean contexts. Frequent words weigh more, as in conText."""
 
-        def mean_context(number: int) -> np.ndarray:
-            places = self._places_of(number)[:: self.counts[number] // _ENOUGH_USES + 1]
-            return np.asarray(self._means(places, np.zeros(len(places), np.int32), number)[1].sum(axis=0))
-
-        means = unit_rows(np.array(list(map(mean_context, self._candidates.tolist()))))
+        means = np.zeros(self._vectors.shape, np.float32)
+        for block in blocks(len(means), _BLOCK):
+            places = [self._places_of(n)[:: self.counts[n] // _ENOUGH_USES + 1] for n in self._candidates[block]]
+            owners, found = self._means(np.concatenate(places), np.arange(len(places)).repeat(list(map(len, places))))
+            means[block][owners] = unit_rows(found)
         weights = np.log1p(self.counts[self._candidates])
         moments = gram(means, weights=weights)
         moments += (_RIDGE * moments.diagonal().mean() + 1e-9) * np.eye(len(moments))

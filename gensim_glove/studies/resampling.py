@@ -4,6 +4,7 @@ A half differs from the whole about as much as the whole does from all the text 
 delete-half jackknife). The constants were checked with benchmarks/calibration.py.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from scipy import stats
 
 from .._runtime.progress import progress_bar
 from .._runtime.resources import Resources
+from ..cooccurrence import Counts
 from ..corpus import Corpus, CorpusFile
 from ..corpus.aligned import read_aligned
 from ..corpus.chunk import END, Chunk, Chunks
@@ -22,8 +24,10 @@ from ..corpus.tokens import Token
 from ..evaluation.tables import Table
 from ..model import Glove
 from ..settings import Settings
+from ..training.adaptation import repeats_if_small
 
 _LEAST_DOCUMENTS = 20  # of equal length
+_HALF_CELLS = 0.57  # the share of a text's cells that half of it has
 _WIDTH = 2**0.5  # in standard errors of the estimate, since another corpus has as large an error of its own
 
 
@@ -83,7 +87,7 @@ class Resampling:
 
 
 def resample(
-    corpus: Corpus | None = None, corpus_file: CorpusFile | None = None, *, refits: int = 8, **settings: Any
+    corpus: Corpus | None = None, corpus_file: CorpusFile | None = None, *, refits: int = 6, **settings: Any
 ) -> Resampling:
     """Train on a corpus, and again on random halves of its documents, to see how much any result owes to chance.
 
@@ -121,13 +125,14 @@ def resample(
         is_kept = np.isin(np.arange(len(lengths)), order[: len(order) // 2])
         marks = np.split(is_kept, np.cumsum([chunk.documents for chunk in chunks])[:-1])
         half = Glove(**settings)
-        half.__dict__.update(seed=seed, accumulate=False, checkpoint_dir=None)
+        half.__dict__.update(seed=seed, epochs=epochs, accumulate=False, checkpoint_dir=None)
         half.reset_from(model)
         half.train(Chunks(map(_subset, chunks, marks), read.is_bag))
         return half.wv
 
     model.build_vocab(Chunks(chunks, read.is_bag), trim_rule=trim_rule)
     model.train(callbacks=callbacks)
+    epochs = _epochs_for_half(model.counts, chosen)
     seeds = np.random.default_rng(chosen.seed).integers(2**62, size=refits).tolist()
     return Resampling(model, [fit_half(seed) for seed in progress_bar(seeds, desc="Refits")])
 
@@ -140,6 +145,14 @@ def _check_documents(lengths: np.ndarray) -> None:
             f"are worth {int(worth)}; add documents, or cut them into passages, whose interval then speaks only of "
             "more text from the same sources"
         )
+
+
+def _epochs_for_half(counts: Counts | None, settings: Settings) -> int:
+    """A smaller matrix may get more passes in an epoch. A half should get no more in all than the whole did."""
+    assert counts is not None
+    cells = sum(stripe().nnz for stripe in counts.stripes)
+    share = repeats_if_small(cells) / repeats_if_small(_HALF_CELLS * cells) if settings.adaptive else 1
+    return math.ceil(settings.epochs * min(share, 1))
 
 
 def _lengths(chunk: Chunk) -> np.ndarray:
