@@ -28,7 +28,7 @@ from ..training.adaptation import repeats_if_small
 
 _LEAST_DOCUMENTS = 20  # of equal length
 _HALF_CELLS = 0.57  # the share of a text's cells that half of it has
-_WIDTH = 2**0.5  # in standard errors of the estimate, since another corpus has as large an error of its own
+_WIDTH = 1.5  # in standard errors: √2, since another corpus has an error of its own, covers only 93% to 94%
 
 
 class Interval(NamedTuple):
