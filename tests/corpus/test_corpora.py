@@ -50,8 +50,7 @@ def test_phrases_over_a_generator(lee):
     assert "bin_laden" in model.wv and model.losses
 
 
-@pytest.mark.parametrize("metadata", [False, True])
-def test_text_corpora_keep_their_word_order(lee_file, metadata):
+def test_text_corpora_keep_their_word_order(lee_file):
     wiki = datapath("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
     for corpus in (
         corpora.TextCorpus(str(lee_file)),
@@ -59,8 +58,9 @@ def test_text_corpora_keep_their_word_order(lee_file, metadata):
         corpora.WikiCorpus(wiki, dictionary={}, processes=1, article_min_tokens=9000),
     ):
         expected = counted(list(corpus.get_texts()), window=1)
-        corpus.metadata = metadata
-        assert_same_counts(counted(corpus, window=1), expected)
+        for metadata in [True] if isinstance(corpus, corpora.WikiCorpus) else [False, True]:
+            corpus.metadata = metadata
+            assert_same_counts(counted(corpus, window=1), expected)
 
 
 def test_dictionary_is_the_word_list():

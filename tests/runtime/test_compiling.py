@@ -11,12 +11,12 @@ import pytest
 
 import gensim_glove
 
-SUBSAMPLE = """
+SAMPLE = """
 import numpy as np
-from gensim_glove.counting.encoding import _subsample
+from scipy.sparse import csr_matrix
+from gensim_glove.training.dealing import sampled
 
-kept = np.zeros(64, np.int32)
-print(_subsample(np.zeros(64, np.int32), np.zeros(1, np.int32), np.array([0.5]), 1, 0, kept))
+print(sampled(np.arange(8), csr_matrix(np.ones((8, 8), np.float32)), np.full(8, 0.5), 1).sum())
 """
 
 FULL_DISK = """
@@ -36,7 +36,7 @@ def package():
     return Path(shutil.copytree(source, "gensim_glove", ignore=shutil.ignore_patterns("__pycache__")))
 
 
-def run(script=SUBSAMPLE, **environment):
+def run(script=SAMPLE, **environment):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     command = [sys.executable, "-B", "-c", script]
     return subprocess.run(command, env=inherited | environment, check=True, capture_output=True, text=True)
@@ -70,7 +70,7 @@ def test_a_damaged_cache_is_replaced(package):
 def test_a_cache_that_cannot_be_written_to_is_still_read(package, is_warm):
     if is_warm:
         run()
-    assert ("compiling" not in run(FULL_DISK + SUBSAMPLE).stderr) == is_warm
+    assert ("compiling" not in run(FULL_DISK + SAMPLE).stderr) == is_warm
 
 
 def test_other_peoples_functions_compile(lee_model):
@@ -79,6 +79,17 @@ def test_other_peoples_functions_compile(lee_model):
     assert namespace["double"].__module__ is None
     assert numba.njit(namespace["double"])(4) == 8
 
+
+WARM_UP = """
+from gensim_glove import Glove
+from gensim_glove.cli import main
+from gensim_glove.training import ahead
+
+Glove([["walk", "walks", "talk", "talks"]], min_count=1, workers=2)
+assert main(["compile"]) == 0
+by_another_process = ahead.filter_cells, ahead.deal, ahead.fit_in_scratch, ahead.add_rows
+print([len(each.stats.cache_hits) for each in by_another_process])
+"""
 
 USE = """
 import numpy as np
@@ -90,26 +101,14 @@ model.save("model", sep_limit=0)
 mapped = Glove.load("model", mmap="r")
 mapped.build_vocab(["Καλημέρα ΣΑΣ police"] * 9, update=True)
 mapped.train(), evaluate(mapped.wv), mapped.embed(["police"])
-Glove(np.random.default_rng(0).integers(3000, size=(2000, 200)), window=20, epochs=1)
+Glove(np.random.default_rng(0).integers(3000, size=(500, 200)), window=20, epochs=1)
 """
 
 
 def test_an_install_that_was_warmed_never_compiles(package):
-    run("from gensim_glove.cli import main; assert main(['compile']) == 0")
+    assert run(WARM_UP).stdout == "[1, 1, 1, 1]\n"
     kernels = sum(path.read_bytes().count(b"\n@compiled") for path in package.rglob("*.py"))
     assert len(list(package.rglob("*.nbi"))) == kernels
     for path in package.rglob("*.py"):
         os.utime(path, (0, 0))  # as a container's layers may
     assert "compiling" not in run(FULL_DISK + USE).stderr
-
-
-def test_a_first_run_takes_trainings_kernels_from_another_process(package):
-    script = """
-from gensim_glove import Glove
-from gensim_glove.corpus.sample import sample_corpus
-from gensim_glove.training import ahead
-
-Glove(sample_corpus(), workers=2)
-print([len(each.stats.cache_hits) for each in (ahead.filter_cells, ahead.deal, ahead.fit_in_scratch, ahead.add_rows)])
-"""
-    assert run(script).stdout == "[1, 1, 1, 1]\n"

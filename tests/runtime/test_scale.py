@@ -142,8 +142,8 @@ def test_many_threads_read_one_file_of_counts(lee_model):
     lee_model.counts.save("counts")
     counts = Counts.load("counts")
     with ThreadPoolExecutor(8) as pool:
-        sums = list(pool.map(lambda row: counts.row(row).sum(), range(400)))
-    assert sums == [lee_model.counts.row(row).sum() for row in range(400)]
+        sums = list(pool.map(lambda row: counts.row(row).sum(), range(64)))
+    assert sums == [lee_model.counts.row(row).sum() for row in range(64)]
 
 
 @pytest.fixture

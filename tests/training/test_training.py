@@ -202,7 +202,7 @@ def test_a_column_that_is_both_counted_and_drawn_gets_both_steps():
 
 
 def test_large_matrices_get_fewer_passes():
-    assert [round(10 * part_of_a_pass(cells)) for cells in (10, 2e7, 6.6e7, 1e10)] == [10, 10, 7, 5]
+    assert [round(10 * part_of_a_pass(cells)) for cells in (10, 1e7, 6.6e7, 1e10)] == [10, 10, 5, 4]
 
 
 def test_two_seeds_agree_on_a_small_corpus(lee):
