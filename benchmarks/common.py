@@ -68,7 +68,9 @@ def peak_gigabytes(who: int = resource.RUSAGE_SELF) -> float:
 def isolated(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call `function` in a fresh process, so that its peak memory is its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(function, *arguments).result()
+        result = pool.submit(function, *arguments).result()
+    print(result, file=sys.stderr, flush=True)  # so that a long run that is stopped has not lost all
+    return result
 
 
 def report(rows: list[dict[str, Any]]) -> None:

@@ -117,7 +117,7 @@ def trained(system: str, corpus: Path, workers: int) -> Callable[[Texts], Embed]
         case "own" | "own-dense":
             return lambda texts: GloveVectorizer(lexical=system == "own").fit(texts).transform
         case "doc2vec":
-            model = Doc2Vec(corpus_file=str(corpus), dm=0, sample=1e-4, workers=workers)
+            model = Doc2Vec(corpus_file=str(corpus), dm=0, sample=1e-4, epochs=5, workers=workers)
             return lambda _: lambda texts: np.array([model.infer_vector(text, epochs=30) for text in texts])
         case "minilm":
             from sentence_transformers import SentenceTransformer

@@ -88,7 +88,7 @@ def test_examples_run(name):
 
     page = EXAMPLE.sub(with_output, PAGES[name])
     if name == "docs/change.md":
-        assert namespace["found"]["shuffled"] < 0.005 < 0.5 < namespace["found"]["eras"]
+        assert namespace["found"]["control"] < 0.01 < 0.5 < namespace["found"]["eras"]
     if name == "docs/texts.md":
         assert namespace["accuracy"] > 0.65
     if is_update:

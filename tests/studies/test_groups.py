@@ -19,7 +19,7 @@ from gensim_glove.studies.permutation import squared_distances
 
 @pytest.fixture(scope="module")
 def documents():
-    return planted(400, 20, 70_000, 100, signal=0.5, zipf=0.3)
+    return planted(600, 30, 100_000, 100, signal=0.5, zipf=0.3)
 
 
 @pytest.fixture(scope="module")
