@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from .._runtime.hashing import scrambled
 from .._runtime.rows import by_rows, dots, is_significant, lengths, product
-from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, raised_if_small, suited
+from .agreement import FOR_INFLECTIONS, FOR_LINKS, accepted, agreement, suited
 from .letters import Letters
 
 _SHORTEST_STEM, _LONG_STEM, _LONGEST_ENDING = 3, 4, 6  # in characters
@@ -71,7 +71,7 @@ def moves_to_inflections(centred: np.ndarray, links: Links, counts: np.ndarray, 
     in_rule = np.minimum(usual / best, 1)
     if not is_significant(in_rule * own):
         return None
-    bounds = suited(raised_if_small(FOR_LINKS, counts), centred)
+    bounds = suited(FOR_LINKS, centred, counts)
     trust = in_rule * agreement(own, np.minimum(counts[firsts], counts[seconds]), bounds)
 
     # Each link counts twice: the second word votes that the first is itself plus the rule's offset, and the reverse.

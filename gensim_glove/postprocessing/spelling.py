@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 
 from .._runtime.rows import by_rows, damping, dots, gram, is_significant, product
 from .._runtime.threads import map_in_order
-from .agreement import FOR_ENDINGS, FOR_NGRAMS, Bounds, accepted, raised_if_small
+from .agreement import FOR_ENDINGS, FOR_NGRAMS, Bounds, accepted
 from .letters import END, MIXER, START, Letters
 
 
@@ -82,8 +82,7 @@ def find_sharing(letters: Letters, frequencies: np.ndarray, kind: NGrams, thread
 
 def moves_by_ngrams(centred: np.ndarray, sharing: Sharing, frequencies: np.ndarray, threads: int) -> np.ndarray | None:
     """What to add to vectors of about unit length, given them less their mean; None if the n-grams say nothing."""
-    _, endings, step_size, common, bounds = sharing.kind
-    bounds = bounds if endings else raised_if_small(bounds, frequencies)
+    _, _, step_size, common, bounds = sharing.kind
     guesses = sharing.guesses(centred, np.ones(len(centred), np.float32), threads)
     if not is_significant(dots(guesses, centred).astype(np.float64)):
         return None

@@ -16,7 +16,6 @@ from scipy import stats
 
 from .._runtime.progress import progress_bar
 from .._runtime.resources import Resources
-from ..cooccurrence import Counts
 from ..corpus import Corpus, CorpusFile
 from ..corpus.aligned import read_aligned
 from ..corpus.chunk import END, Chunk, Chunks
@@ -24,10 +23,10 @@ from ..corpus.tokens import Token
 from ..evaluation.tables import Table
 from ..model import Glove
 from ..settings import Settings
-from ..training.adaptation import repeats_if_small
+from ..training.objective import make_objective
+from ..training.survey import survey_counts
 
 _LEAST_DOCUMENTS = 20  # of equal length
-_HALF_CELLS = 0.57  # the share of a text's cells that half of it has
 _WIDTH = 1.5  # in standard errors: √2, since another corpus has an error of its own, covers only 93% to 94%
 
 
@@ -125,14 +124,16 @@ def resample(
         is_kept = np.isin(np.arange(len(lengths)), order[: len(order) // 2])
         marks = np.split(is_kept, np.cumsum([chunk.documents for chunk in chunks])[:-1])
         half = Glove(**settings)
-        half.__dict__.update(seed=seed, epochs=epochs, accumulate=False, checkpoint_dir=None)
+        half.__dict__.update(seed=seed, accumulate=False, checkpoint_dir=None)
         half.reset_from(model)
-        half.train(Chunks(map(_subset, chunks, marks), read.is_bag))
+        half.build_cooccurrence(Chunks(map(_subset, chunks, marks), read.is_bag))
+        # A smaller matrix may get more passes in an epoch. A half should get no more in all than the whole did.
+        half.train(epochs=math.ceil(chosen.epochs * min(passes / _passes(half, chosen, resources), 1)))
         return half.wv
 
     model.build_vocab(Chunks(chunks, read.is_bag), trim_rule=trim_rule)
     model.train(callbacks=callbacks)
-    epochs = _epochs_for_half(model.counts, chosen)
+    passes = _passes(model, chosen, resources)
     seeds = np.random.default_rng(chosen.seed).integers(2**62, size=refits).tolist()
     return Resampling(model, [fit_half(seed) for seed in progress_bar(seeds, desc="Refits")])
 
@@ -147,12 +148,11 @@ def _check_documents(lengths: np.ndarray) -> None:
         )
 
 
-def _epochs_for_half(counts: Counts | None, settings: Settings) -> int:
-    """A smaller matrix may get more passes in an epoch. A half should get no more in all than the whole did."""
-    assert counts is not None
-    cells = sum(stripe().nnz for stripe in counts.stripes)
-    share = repeats_if_small(cells) / repeats_if_small(_HALF_CELLS * cells) if settings.adaptive else 1
-    return math.ceil(settings.epochs * min(share, 1))
+def _passes(model: Glove, settings: Settings, resources: Resources) -> float:
+    """How many an epoch makes over a model's counts."""
+    if model.counts is None or not model.counts.has_at_least(1):
+        return 1
+    return make_objective(survey_counts(model.counts, resources), settings, halved=model.weights.tied).repeats
 
 
 def _lengths(chunk: Chunk) -> np.ndarray:

@@ -51,14 +51,14 @@ def test_phrases_over_a_generator(lee):
 
 
 def test_text_corpora_keep_their_word_order(lee_file):
-    wiki = datapath("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
+    wiki = datapath("enwiki-table-markup.xml.bz2")
     for corpus in (
         corpora.TextCorpus(str(lee_file)),
         corpora.TextDirectoryCorpus(str(lee_file.parent), lines_are_documents=True),
-        corpora.WikiCorpus(wiki, dictionary={}, processes=1, article_min_tokens=9000),
+        corpora.WikiCorpus(wiki, dictionary={}, processes=1),
     ):
         expected = counted(list(corpus.get_texts()), window=1)
-        for metadata in [True] if isinstance(corpus, corpora.WikiCorpus) else [False, True]:
+        for metadata in False, True:
             corpus.metadata = metadata
             assert_same_counts(counted(corpus, window=1), expected)
 

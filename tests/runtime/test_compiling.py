@@ -101,7 +101,7 @@ model.save("model", sep_limit=0)
 mapped = Glove.load("model", mmap="r")
 mapped.build_vocab(["Καλημέρα ΣΑΣ police"] * 9, update=True)
 mapped.train(), evaluate(mapped.wv), mapped.embed(["police"])
-Glove(np.random.default_rng(0).integers(3000, size=(500, 200)), window=20, epochs=1)
+Glove(np.random.default_rng(0).integers(3000, size=(2000, 200)), window=20, epochs=1)
 """
 
 

@@ -120,7 +120,7 @@ def test_reference_step_by_hand():
 
 
 @pytest.mark.parametrize("tied", [False, True])
-@settings(max_examples=3, phases=[Phase.generate])  # shrinking would compile a graph for each try
+@settings(max_examples=6, phases=[Phase.generate])  # shrinking would compile a graph for each try
 @given(st.integers(0, 99), st.integers(1, 40), st.sampled_from([0, 0.05]), st.floats(0.05, 1), st.sampled_from([4, 16]))
 def test_rounds_match_reference(backend, tied, seed, vector_size, shrinkage, rate, partitions):
     cells, weights, locks = random_problem(seed, vector_size, tied, shrinkage, partitions)
