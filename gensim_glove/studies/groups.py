@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -162,7 +163,7 @@ def compare_groups(
         As for `Glove`. With a `model`, only the settings for reading and `seed` matter.
     groups : list of labels, or a column
         A label for each document, or the column of the corpus's table that has them. There may be up to 1,000 groups.
-        A document whose label is missing is used for training only.
+        A document whose label is missing or blank is used for training only.
     words : list of str or int, optional
         The words to test. By default, all that two groups or more each use `min_uses` times.
     model : Glove or KeyedVectors, optional
@@ -185,7 +186,7 @@ def compare_groups(
     if isinstance(groups, str | int):
         corpus = list(corpus) if isinstance(corpus, Iterator) else corpus
         groups = read_labels(corpus, corpus_file, groups, chosen.encoding)
-    labels = [label.item() if isinstance(label, np.generic) else label for label in groups]
+    labels = list(map(_plain, groups))
     read = read_aligned(corpus, corpus_file, chosen, resources, own.dictionary)
     chunks = [chunk if chosen.ordered else shuffled(chunk, chosen.seed, 0) for chunk in read.chunks]
     if len(labels) != (documents := sum(chunk.documents for chunk in chunks)):
@@ -201,6 +202,13 @@ def compare_groups(
     return GroupComparison(rows, grouped, wv)
 
 
+def _plain(label: Any) -> Any:
+    """Labels that look the same are the same."""
+    if isinstance(label, str):
+        return unicodedata.normalize("NFC", label).strip()
+    return label.item() if isinstance(label, np.generic) else label
+
+
 def _names_of(labels: list[Any]) -> list[Hashable]:
     names = [label for label in dict.fromkeys(labels) if not (is_missing(label) or str(label) == "NaT")]
     if not 2 <= len(names) <= min(_MOST_GROUPS, len(labels) // _LEAST_DOCUMENTS):
@@ -208,6 +216,10 @@ def _names_of(labels: list[Any]) -> list[Hashable]:
             f"these {len(labels):,} documents have {len(names):,} different labels; there must be from 2 to "
             f"{_MOST_GROUPS:,} groups, with several documents each"
         )
+    spellings: dict[str, str] = {}
+    for name in (name for name in names if isinstance(name, str)):
+        if (first := spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)) != name:
+            raise ValueError(f"the labels {first!r} and {name!r} may be one group; spell them alike, or further apart")
     with contextlib.suppress(TypeError):
         return sorted(names)
     return names

@@ -82,6 +82,11 @@ def test_labels_come_from_any_table_or_list(frame, capsys):
     assert pd.read_csv("all.csv")["p_value"].tolist() == pytest.approx([row.p_value for row in expected])
 
 
+def test_labels_that_look_the_same_are_one_group(topics):
+    (row,) = compare_groups(topics, ["café", "cafe\u0301 ", "tea", " ", "tea"] * 120, ["t0w0"], vector_size=4)
+    assert list(row.uses) == ["café", "tea"]
+
+
 def test_one_document_is_no_evidence_and_unlabelled_ones_do_not_count(topics):
     texts = [*topics, ["odd", "t0w0"] * 50, ["odd", "t1w0"] * 50, ["odd", "t1w0"] * 50, ["odd", "t0w0"] * 50]
     (row,) = compare_groups(texts, ["a", "b"] * 300 + ["a", "b", "b", None], ["odd"], vector_size=8)
@@ -94,6 +99,7 @@ def test_one_document_is_no_evidence_and_unlabelled_ones_do_not_count(topics):
         ({"groups": [0, 1]}, "600 documents but 2 labels"),
         ({"groups": [0] * 600}, "1 different labels"),
         ({"groups": range(600)}, "several documents each"),
+        ({"groups": ["Left", "Right", "LEFT"] * 200}, "'Left' and 'LEFT' may be one group"),
         ({"words": ["t0w0", "absent"]}, "absent"),
         ({"words": "t0w0"}, "as a list"),
         ({"min_uses": 1000}, "min_uses=1000"),
