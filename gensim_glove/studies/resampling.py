@@ -152,7 +152,8 @@ def _passes(model: Glove, settings: Settings, resources: Resources) -> float:
     """How many an epoch makes over a model's counts."""
     if model.counts is None or not model.counts.has_at_least(1):
         return 1
-    return make_objective(survey_counts(model.counts, resources), settings, halved=model.weights.tied).repeats
+    survey, weights = survey_counts(model.counts, resources), model.weights
+    return make_objective(survey, settings, weights.tied, knows_more=weights.anchors is not None).repeats
 
 
 def _lengths(chunk: Chunk) -> np.ndarray:

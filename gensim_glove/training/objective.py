@@ -87,8 +87,11 @@ class Objective:
         return targets, np.maximum(self.weighting(targets), np.float32(self.thinning.lightest))
 
 
-def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objective:
-    """The objective for a matrix. It can be `halved` if the counts are symmetric and the weights tied."""
+def make_objective(survey: Survey, settings: Settings, halved: bool, knows_more: bool = False) -> Objective:
+    """The objective for a matrix. It can be `halved` if the counts are symmetric and the weights tied.
+
+    A model that `knows_more` than a small matrix says would only forget, if given that matrix's extra passes.
+    """
     size = survey.nonzero / 2 if halved else survey.nonzero
     scale = measure_scale(survey.sample, survey.tokens is None, survey.copies) if settings.adaptive else Scale()
     times_text = scale.unit * scale.size
@@ -99,7 +102,7 @@ def make_objective(survey: Survey, settings: Settings, halved: bool) -> Objectiv
     pairs = _random_pairs(survey, size, settings.unseen * mean_weight, scale.size)
 
     need, share = min((survey.nonzero / 1e7) ** -0.35, 1.5), 1.0  # more evidence needs less shrinking
-    repeats = if_small = repeats_if_small(size) if settings.adaptive else 1.0
+    repeats = if_small = repeats_if_small(size) if settings.adaptive and not knows_more else 1.0
     if settings.adaptive and survey.rows.nnz:
         justified = justified_shrinkage(survey.rows, weighting, pairs.chances, scale.size)
         share = min(justified / (Settings.shrinkage * need), 1.0)

@@ -90,8 +90,9 @@ def pose_problem(
         return None
 
     layout = Layout.of(len(counts.words), chances @ survey.row_cells / (2 if counts.symmetric else 1))
+    knows_more = parameters.anchors is not None or survey.row_sums.sum() < _LEAST_COVERED * parameters.fitted_sums.sum()
     with one_blas_thread():
-        objective = make_objective(survey, settings, halved=parameters.tied and counts.symmetric)
+        objective = make_objective(survey, settings, parameters.tied and counts.symmetric, knows_more)
     release_memory(2 * survey.nonzero)  # of counting
     layout = layout if parameters.tied else layout.for_untied()
     sample = None if is_whole else np.where(chances > _LEAST_CHANCE * chances.max(), chances, 0)
@@ -113,7 +114,7 @@ def pose_problem(
         cells=cells,
         is_whole=is_whole,
         repeats=repeats * objective.repeats,
-        boost=objective.boost if parameters.anchors is None and not parameters.fitted_sums.any() else 1,
+        boost=1 if parameters.fitted_sums.any() else objective.boost,
         is_fitted=chances > 0,
         step_scales=coverage * chances,
         row_sums=survey.row_sums,

@@ -10,6 +10,9 @@ from gensim.models import Word2Vec
 from scipy.linalg import orthogonal_procrustes
 
 from gensim_glove import Glove
+from gensim_glove._runtime.resources import Resources
+from gensim_glove.settings import Settings
+from gensim_glove.training.problem import pose_problem
 
 MOVED, NEW = "t0w0", "new"
 QUICK = {"workers": 1, "epochs": 4}
@@ -65,6 +68,15 @@ def test_by_default_a_changed_word_moves_and_the_others_stay(any_general, tied):
     assert topic(any_general, tuned[NEW]) == "t2"
     assert cosines(any_general, tuned, ordinary(tuned)).mean() > 0.98
     assert np.linalg.norm(tuned[ordinary(tuned)]) == pytest.approx(np.linalg.norm(any_general[ordinary(tuned)]), 0.2)
+
+
+def test_a_small_text_gets_extra_passes_only_in_a_model_that_knows_no_more(lee, lee_model):
+    def passes(model):
+        return pose_problem(model.counts, model.weights, Settings(), Resources().configure(1, None, None)).repeats
+
+    continued = copy.deepcopy(lee_model)
+    continued.train(lee[:30], accumulate=False)
+    assert passes(Glove(lee, pretrained=lee_model.wv, epochs=1)) == passes(continued) == 1 < passes(lee_model)
 
 
 def test_mu_runs_from_free_to_held(general):
