@@ -1,10 +1,11 @@
-"""A stripe in under four bytes a cell, as files hold it and as large counts wait in memory."""
+"""A stripe in under four bytes a cell, as files hold it and as large counts and partial sums wait."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import csr_matrix
 
 from .._runtime.compiling import compiled_allocating
@@ -31,44 +32,45 @@ class Compact(NamedTuple):
 
     @classmethod
     def of(cls, stripe: csr_matrix) -> "Compact":
-        """For a stripe of float32."""
-        values, cells = np.require(stripe.data, np.float32, ["C", "W"]), len(stripe.data)
-        usual, times = np.unique(values[:: cells // _SAMPLE + 1], return_counts=True)
+        """For a stripe of float32; or of exact sums, each of which is then two values, taken bit for bit."""
+        values = np.require(stripe.data, requirements=["C", "W"]).view(np.uint32)
+        usual, times = np.unique(values[:: len(values) // _SAMPLE | 1], return_counts=True)  # odd, for both halves
         usual = usual[np.argsort(-times, kind="stable")]
-        places, winners = np.unique(usual.view(np.uint32) % _RARE, return_index=True)
-        palette = np.zeros(256, np.float32)
+        places, winners = np.unique(usual % _RARE, return_index=True)
+        palette = np.zeros(256, np.uint32)
         palette[places] = usual[winners]
 
         codes, rare = _to_codes(values, palette)
         gaps, jumps = _to_gaps(np.require(stripe.indices, np.int32, ["C", "W"]))
-        return cls(palette, codes, rare, gaps, jumps, stripe.indptr)
+        return cls(palette.view(np.float32), codes, rare.view(np.float32), gaps, jumps, stripe.indptr)
 
-    def expanded(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def expanded(self, kind: DTypeLike = np.float32) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The matrix's `data`, `indices` and `indptr`. Raises ValueError if the arrays do not fit together."""
         has_types = all(array.dtype == kind and array.ndim == 1 for array, kind in zip(self, _TYPES, strict=False))
         if not has_types or len(self.palette) != 256:
             raise ValueError("its arrays are not of the right types")
-        values, rare_used = _from_codes(self.palette, self.codes, self.rare)
+        values, rare_used = _from_codes(self.palette.view(np.uint32), self.codes, self.rare.view(np.uint32))
         columns, jumps_used = _from_gaps(self.gaps, self.jumps)
         if (rare_used, jumps_used) != (len(self.rare), len(self.jumps)):
             raise ValueError("its arrays differ in length")
-        return values, columns, self.indptr
+        return values.view(kind), columns, self.indptr
 
 
 @dataclass(frozen=True)
 class _Expanding:
     stored: Callable[[], Compact]
     shape: tuple[int, int]
+    kind: DTypeLike
 
     def __call__(self) -> csr_matrix:
-        return csr_matrix(self.stored().expanded(), self.shape)
+        return csr_matrix(self.stored().expanded(self.kind), self.shape)
 
 
 def keep_stripe(stripe: csr_matrix, store: SpillStore, is_sum: bool = False) -> Callable[[], csr_matrix]:
-    """Put a stripe of counts in a store, and return what gives it back."""
+    """Put a stripe of counts or of exact sums in a store, and return what gives it back."""
     if stripe.nnz < (_WORTH_REDOING if is_sum else _WORTH_THE_TIME):
         return store.put(stripe)
-    return _Expanding(store.put(Compact.of(stripe)), stripe.shape)
+    return _Expanding(store.put(Compact.of(stripe)), stripe.shape, stripe.dtype)
 
 
 # These make their own arrays, since NumPy holds the interpreter's lock while the heap grows.
@@ -76,10 +78,10 @@ def keep_stripe(stripe: csr_matrix, store: SpillStore, is_sum: bool = False) -> 
 
 @compiled_allocating
 def _to_codes(values: np.ndarray, palette: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    codes, rare = np.empty(len(values), np.uint8), np.empty(len(values), np.float32)
-    bits, found = values.view(np.uint32), np.uint64(0)
+    codes, rare = np.empty(len(values), np.uint8), np.empty(len(values), np.uint32)
+    found = np.uint64(0)
     for cell in range(len(values)):
-        place = np.uint32(bits[cell] % np.uint32(_RARE))
+        place = np.uint32(values[cell] % np.uint32(_RARE))
         is_rare = palette[place] != values[cell]
         codes[cell], rare[found] = _RARE if is_rare else place, values[cell]  # a branch could not be predicted
         found += np.uint64(is_rare)
@@ -89,7 +91,7 @@ def _to_codes(values: np.ndarray, palette: np.ndarray) -> tuple[np.ndarray, np.n
 @compiled_allocating
 def _from_codes(palette: np.ndarray, codes: np.ndarray, rare: np.ndarray) -> tuple[np.ndarray, int]:
     """The values, and how many rare ones were needed."""
-    values = np.empty(len(codes), np.float32)
+    values = np.empty(len(codes), np.uint32)
     table, found = palette.copy(), np.uint64(0)
     for cell in range(len(codes)):
         if found < np.uint64(len(rare)):

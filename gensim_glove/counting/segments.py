@@ -14,6 +14,7 @@ from scipy.sparse import csr_matrix
 
 from .._runtime.machine import release_memory
 from .._runtime.resources import Resources
+from ..cooccurrence.compact import keep_stripe
 from ..cooccurrence.stripes import Stripe
 from ..corpus.chunk import END, Chunk
 from . import kernels
@@ -40,7 +41,7 @@ def count_stripes[T](
     earlier: list[list[Stripe]] = [[] for _ in range(plan.stripes)]
 
     def keep_part(counter: _Counter, stripe: int) -> None:
-        earlier[stripe].append(store.put(counter.count(stripe, [], np.int64)))
+        earlier[stripe].append(keep_stripe(counter.count(stripe, [], np.int64), store))
 
     def finish(counter: _Counter, stripe: int) -> T:
         parts = [part() for part in earlier[stripe]]

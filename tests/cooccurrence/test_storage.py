@@ -53,6 +53,16 @@ def test_a_compact_stripe_loses_no_bit(seed, cells, columns, distinct):
         np.testing.assert_array_equal(found, expected)
 
 
+def test_exact_sums_are_kept_small_and_to_the_bit():
+    random = np.random.default_rng(0)
+    halves_like_floats = [2**31, 0x7F800001, 0xFFC00000, 2**63 - 1]  # minus zero, and NaNs
+    sums = random.choice([*halves_like_floats, 2**30, 2**30 // 3], (60, 500))
+    sums[0] = random.integers(1, 2**63, 500)
+    compact = Compact.of(csr_matrix(sums))
+    assert (csr_matrix(compact.expanded(np.int64)).toarray() == sums).all()
+    assert sum(array.nbytes for array in compact) < 5 * sums.size
+
+
 @pytest.mark.parametrize("name", ["palette", "rare", "jumps"])
 def test_a_compact_stripe_whose_arrays_do_not_fit_is_refused(name):
     compact = Compact.of(csr_matrix(np.random.default_rng(0).random((30, 30), np.float32)))
