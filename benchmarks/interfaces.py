@@ -37,6 +37,7 @@ def main() -> None:
         started = time.perf_counter()
         result = call()
         rows.append({"call": name, "seconds": time.perf_counter() - started})
+        print(rows[-1], file=sys.stderr, flush=True)
         return result
 
     def process(name: str, *arguments: str, folder: str = ".") -> None:
