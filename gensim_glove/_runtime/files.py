@@ -112,7 +112,9 @@ def reporting_damage(problem: str, advice: str) -> Iterator[None]:
     """Turn whatever goes wrong while making sense of a file into a ValueError, unless the system refused to read it."""
     try:
         yield
+    except (FileNotFoundError, PermissionError, IsADirectoryError):
+        raise
+    except MemoryError as error:  # a damaged length can ask for any amount
+        raise MemoryError(f"{problem} (it asks for more memory than there is); {advice}") from error
     except Exception as error:  # zipfile, pickle and NumPy raise all sorts
-        if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError | MemoryError):
-            raise
         raise ValueError(f"{problem} ({error!s:.300}); {advice}") from error

@@ -47,7 +47,7 @@ def test_models(model, sep_limit, which, edit):
     path.write_bytes(damaged(path.read_bytes(), edit))
     try:
         loaded = Glove.load("m")
-    except (ValueError, FileNotFoundError) as error:
+    except (ValueError, FileNotFoundError, MemoryError) as error:
         assert re.search(r"^cannot load m\b|No such file.*\bm\.glove-", str(error))
     else:
         assert_same_vectors(loaded, model)
