@@ -15,7 +15,7 @@ _JUMP = 2**16 - 1  # stands for a step that is negative or too long
 _RARE = 251  # stands for a value that is not in the palette; as a prime, it also spreads the others over it
 _SAMPLE = 2**13  # cells that choose the palette
 _WORTH_THE_TIME = 2**17  # cells
-_WORTH_REDOING = 2**19  # for a sum, which the next batch may replace at once
+_WORTH_REDOING = 2**19  # for counts that are growing, which the next batch may replace at once
 
 _TYPES = np.float32, np.uint8, np.float32, np.uint16, np.int32
 
@@ -46,7 +46,7 @@ class Compact(NamedTuple):
 
     def expanded(self, kind: DTypeLike = np.float32) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The matrix's `data`, `indices` and `indptr`. Raises ValueError if the arrays do not fit together."""
-        has_types = all(array.dtype == kind and array.ndim == 1 for array, kind in zip(self, _TYPES, strict=False))
+        has_types = all(array.dtype == own and array.ndim == 1 for array, own in zip(self, _TYPES, strict=False))
         if not has_types or len(self.palette) != 256:
             raise ValueError("its arrays are not of the right types")
         values, rare_used = _from_codes(self.palette.view(np.uint32), self.codes, self.rare.view(np.uint32))
@@ -66,9 +66,9 @@ class _Expanding:
         return csr_matrix(self.stored().expanded(self.kind), self.shape)
 
 
-def keep_stripe(stripe: csr_matrix, store: SpillStore, is_sum: bool = False) -> Callable[[], csr_matrix]:
+def keep_stripe(stripe: csr_matrix, store: SpillStore, is_growing: bool = False) -> Callable[[], csr_matrix]:
     """Put a stripe of counts or of exact sums in a store, and return what gives it back."""
-    if stripe.nnz < (_WORTH_REDOING if is_sum else _WORTH_THE_TIME):
+    if stripe.nnz < (_WORTH_REDOING if is_growing else _WORTH_THE_TIME):
         return store.put(stripe)
     return _Expanding(store.put(Compact.of(stripe)), stripe.shape, stripe.dtype)
 

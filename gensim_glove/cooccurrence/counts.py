@@ -222,7 +222,7 @@ class Counts:
         stripes = max(len(first.stripes), len(second.stripes), stripes_for(origin.counted_tokens))
 
         def add(number: int) -> Stripe:
-            return keep_stripe(first.stripe(number, stripes) + second.stripe(number, stripes), store, is_sum=True)
+            return keep_stripe(first.stripe(number, stripes) + second.stripe(number, stripes), store, is_growing=True)
 
         sums = list(resources.map(add, range(stripes)))
         bigrams = self._bigrams  # those of the later text alone would pass for those of it all

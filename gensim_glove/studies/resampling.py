@@ -23,7 +23,7 @@ from ..corpus.tokens import Token
 from ..evaluation.tables import Table
 from ..model import Glove
 from ..settings import Settings
-from ..training.objective import make_objective
+from ..training.problem import objective_for
 from ..training.survey import survey_counts
 
 _LEAST_DOCUMENTS = 20  # of equal length
@@ -152,8 +152,7 @@ def _passes(model: Glove, settings: Settings, resources: Resources) -> float:
     """How many an epoch makes over a model's counts."""
     if model.counts is None or not model.counts.has_at_least(1):
         return 1
-    survey, weights = survey_counts(model.counts, resources), model.weights
-    return make_objective(survey, settings, weights.tied, knows_more=weights.anchors is not None).repeats
+    return objective_for(survey_counts(model.counts, resources), model.counts, model.weights, settings).repeats
 
 
 def _lengths(chunk: Chunk) -> np.ndarray:

@@ -23,14 +23,15 @@ from ..postprocessing import Evidence
 from ..settings import Settings
 from .cells import TINY, Cells
 from .layout import Layout
-from .objective import make_objective
+from .objective import Objective, make_objective
 from .packing import pack_cells
 from .survey import Survey, survey_counts
 
 logger = logging.getLogger(__name__)
 
 _ROW_SUM_PER_TOKEN = 5  # at the default window
-_LEAST_COVERED = 0.2  # of a word's row sum when it was fitted; counts with less cannot redo its post-processing
+# Of the row sums that were fitted. Counts with less get no extra passes, and cannot redo a word's post-processing.
+_LEAST_COVERED = 0.2
 
 # Chosen with benchmarks/shards.py, on 2 and 17 million tokens.
 _MOST_STALE = 0.15  # of the text; at 0.25 a loop can end two points lower
@@ -90,9 +91,7 @@ def pose_problem(
         return None
 
     layout = Layout.of(len(counts.words), chances @ survey.row_cells / (2 if counts.symmetric else 1))
-    knows_more = parameters.anchors is not None or survey.row_sums.sum() < _LEAST_COVERED * parameters.fitted_sums.sum()
-    with one_blas_thread():
-        objective = make_objective(survey, settings, parameters.tied and counts.symmetric, knows_more)
+    objective = objective_for(survey, counts, parameters, settings)
     release_memory(2 * survey.nonzero)  # of counting
     layout = layout if parameters.tied else layout.for_untied()
     sample = None if is_whole else np.where(chances > _LEAST_CHANCE * chances.max(), chances, 0)
@@ -121,6 +120,13 @@ def pose_problem(
         starting_bias=objective.starting_bias,
         evidence=evidence,
     )
+
+
+def objective_for(survey: Survey, counts: Counts, parameters: Parameters, settings: Settings) -> Objective:
+    """The objective that these counts set for these parameters."""
+    knows_more = parameters.anchors is not None or survey.row_sums.sum() < _LEAST_COVERED * parameters.fitted_sums.sum()
+    with one_blas_thread():
+        return make_objective(survey, settings, parameters.tied and counts.symmetric, knows_more)
 
 
 def _chances(batch: Batch, counts: Counts, survey: Survey, fitted_sums: np.ndarray) -> np.ndarray:
