@@ -11,6 +11,7 @@ from ..corpus.sample import sample_corpus
 from ..counting import count_cooccurrence
 from ..evaluation.scores import evaluate
 from ..model import Glove
+from ..studies import compare_groups
 
 
 def compile_all(options: Namespace, settings: dict[str, Any]) -> None:
@@ -22,6 +23,7 @@ def compile_all(options: Namespace, settings: dict[str, Any]) -> None:
         model.build_vocab([story], update=True)
         model.train([story])
     evaluate(Glove(stories, pretrained=model.wv, ordered=False).wv)
+    compare_groups(stories[:20], [0, 1] * 10, ["the"], model=model)
     count_cooccurrence(["a b", ["a", "b"]], min_count=1, lowercase=True, memory_limit=1)  # in two segments
     with tempfile.TemporaryDirectory() as folder:
         (table := Path(folder, "table.csv")).write_text("text\na b\n", encoding="utf-8")

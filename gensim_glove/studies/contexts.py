@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from gensim.models import KeyedVectors
-from scipy.sparse import csr_array
 
+from .._runtime.compiling import compiled
 from .._runtime.rows import blocks, gram, unit_rows
 from ..corpus.chunk import END, Chunk
 from ..corpus.tokens import Token
@@ -24,20 +24,21 @@ class Contexts:
 
     def __init__(self, chunks: Sequence[Chunk], wv: KeyedVectors) -> None:
         self.number_of: dict[Token, int] = {}
-        pieces = [np.full(WINDOW, END, np.int32)]
+        pieces = [np.array([END], np.int32)]
         for chunk in chunks:
             numbers = [self.number_of.setdefault(word, len(self.number_of)) for word in chunk.words.tolist()]
             pieces.append(np.array([*numbers, END], np.int32)[chunk.ids])
         self.words, self._ids = list(self.number_of), np.concatenate([*pieces, pieces[0]])
-        self._documents = np.cumsum(self._ids == END, dtype=np.int32) - WINDOW  # of each token
+        self._documents = np.cumsum(self._ids == END, dtype=np.int32) - 1  # of each token
         self._places = np.argsort(self._ids, kind="stable")
         self._starts = np.bincount(self._ids + 1).cumsum()
         self.counts = np.diff(self._starts)
 
         pooling = Pooling.of(wv)
-        self._table, rows = pooling.table(self.words), pooling.rows_of(self.words)
-        self._has_vector = np.append(self._table.any(axis=1), False)
-        known = np.flatnonzero((rows >= 0) & self._has_vector[:-1])
+        table, rows = pooling.table(self.words), pooling.rows_of(self.words)
+        has_vector = table.any(axis=1)
+        self._table = np.column_stack([table, has_vector]).astype(np.float32)  # the last column sums the weights
+        known = np.flatnonzero((rows >= 0) & has_vector)
         if len(known) < 2:
             raise ValueError("the model has no vectors for these words; check lowercase and tokenize")
         known = known[np.argsort(-self.counts[known], kind="stable")[:_MOST_CANDIDATES]]
@@ -56,31 +57,26 @@ class Contexts:
     def nearest(self, contexts: np.ndarray, number: int, topn: int) -> list[list[Token]]:
         """For each mean context of a word, the other words whose vectors are nearest to what it suggests."""
         cosines = (contexts @ self.transform) @ self._vectors.T
-        cosines[:, self._candidates == number], topn = -np.inf, min(topn, len(self._candidates) - 1)
-        firsts = np.argpartition(-cosines, topn, axis=1)[:, :topn]
-        ranked = (row[np.argsort(-own[row])] for row, own in zip(firsts, cosines, strict=True))
-        return [[self.words[word] for word in self._candidates[row]] for row in ranked]
+        cosines[:, self._candidates == number] = -np.inf
+        ranked = np.empty((len(contexts), min(topn, len(self._candidates) - 1)), int)
+        for places in ranked.T:  # for so few, this is quicker than a partition
+            places[:] = cosines.argmax(axis=1)
+            cosines[np.arange(len(contexts)), places] = -np.inf
+        return [[self.words[word] for word in row] for row in self._candidates[ranked].tolist()]
 
     def _places_of(self, number: int) -> np.ndarray:
         return self._places[self._starts[number] : self._starts[number + 1]]
 
     def _means(self, places: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each of the ascending `owners` of these uses. A word is no part of its own context.
-
-        As in GloVe's counts, a neighbour weighs 1/distance. That finds more planted changes than equal weights do.
-        """
-        around = places[:, None] + np.arange(-WINDOW, WINDOW + 1)
-        ids, is_inside = self._ids[around], self._documents[around] == self._documents[places, None]
-        is_near = is_inside & self._has_vector[ids] & (ids != ids[:, WINDOW, None])
-        uses, slots = np.nonzero(is_near)
-        starts = np.flatnonzero(np.diff(owners[uses], prepend=-1))
-        weights = np.float32(1) / abs(slots - WINDOW).astype(np.float32)
-        bags = csr_array((weights, ids[is_near], np.append(starts, len(uses))), (len(starts), len(self.words)))
-        return owners[uses[starts]], bags @ self._table / bags.sum(axis=1)[:, None]
+        """The `owners` of these uses that have any context, in order, and the mean context of each."""
+        owners, rows = np.unique(owners, return_inverse=True)
+        sums = np.zeros((len(owners), self._table.shape[1]), np.float32)
+        _add_contexts(self._ids, places, rows, self._table, sums)
+        owners, sums = owners[has_any := sums[:, -1] > 0], sums[has_any]
+        return owners, sums[:, :-1] / sums[:, -1:]
 
     def _fit_transform(self) -> np.ndarray:
         """The regression of words' vectors on their mean contexts. Frequent words weigh more, as in conText."""
-
         means = np.zeros(self._vectors.shape, np.float32)
         for block in blocks(len(means), _BLOCK):
             places = [self._places_of(n)[:: self.counts[n] // _ENOUGH_USES + 1] for n in self._candidates[block]]
@@ -90,3 +86,21 @@ class Contexts:
         moments = gram(means, weights=weights)
         moments += (_RIDGE * moments.diagonal().mean() + 1e-9) * np.eye(len(moments))
         return np.asarray(np.linalg.solve(moments, gram(means, self._vectors, weights)), np.float32)
+
+
+@compiled
+def _add_contexts(ids: np.ndarray, places: np.ndarray, rows: np.ndarray, table: np.ndarray, sums: np.ndarray) -> None:
+    """Add the words around each place to its row of `sums`. A word is no part of its own context.
+
+    As in GloVe's counts, a neighbour weighs 1/distance. That finds more planted changes than equal weights do.
+    """
+    for use in range(len(places)):
+        place, row = places[use], rows[use]
+        for side in -1, 1:
+            for distance in range(1, WINDOW + 1):
+                word, weight = ids[place + side * distance], np.float32(1 / distance)
+                if word == END:
+                    break
+                if word != ids[place]:
+                    for k in range(sums.shape[1]):
+                        sums[row, k] += weight * table[word, k]

@@ -10,6 +10,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from scipy import stats
 
+from .._runtime.progress import progress_bar
 from .._runtime.resources import Resources
 from .._runtime.rows import unit_rows
 from .._runtime.threads import one_blas_thread
@@ -24,7 +25,7 @@ from ..evaluation.tables import Table
 from ..model import Glove
 from ..settings import READING, Settings
 from .contexts import Contexts
-from .permutation import p_values, squared_distances
+from .permutation import Distances, Shuffles, finish
 from .resampling import Interval
 
 _MOST_GROUPS = 1000
@@ -76,14 +77,16 @@ class _Grouped:
         is_kept = np.append(self._sizes(labels) >= _LEAST_DOCUMENTS, False)[labels]
         return rows[is_kept], labels[is_kept]
 
-    def describe(self, number: int) -> WordComparison:
-        """All but the test."""
+    def describe(self, number: int, test: Shuffles) -> WordComparison:
+        """All but the test's result. Its first round runs here, while the contexts are at hand."""
         rows, labels = self.rows_and_labels(number)
         groups, distance = np.unique(labels), math.nan
         means = np.array([rows[labels == group].mean(axis=0) for group in groups]).reshape(-1, rows.shape[1])
         if len(groups) > 1:
             within = 2 * np.square(rows - means[np.searchsorted(groups, labels)]).sum() / (len(rows) - len(groups))
-            distance = math.sqrt(max(squared_distances(rows, labels[None])[0], 0) / (within + 1e-12))
+            between = Distances(rows, labels)
+            distance = math.sqrt(max(between.observed, 0) / (within + between.rounding))
+            test.run(between)
         found = dict(zip(groups, self.contexts.nearest(means, number, _NEAREST), strict=True))
         nearest = {name: found.get(group, []) for group, name in enumerate(self.names)}
         uses = dict(zip(self.names, self.uses(number).tolist(), strict=True))
@@ -237,9 +240,12 @@ def _numbers_of(words: Iterable[Token] | None, grouped: _Grouped, min_uses: int)
 
 
 def _tested(grouped: _Grouped, numbers: list[int], seed: int, resources: Resources) -> list[WordComparison]:
-    rows = dict(zip(numbers, resources.map(grouped.describe, numbers), strict=True))
-    testable = [number for number, row in rows.items() if not math.isnan(row.distance)]
-    p = p_values(grouped.rows_and_labels, testable, seed, resources)
-    for number, p_value, q_value in zip(testable, p.tolist(), stats.false_discovery_control(p).tolist(), strict=True):
+    tests = {number: Shuffles(seed, number) for number in numbers}
+    described = resources.map(lambda number: grouped.describe(number, tests[number]), numbers)
+    rows = dict(zip(numbers, progress_bar(described, desc="Words", total=len(numbers), leave=False), strict=True))
+    tests = {number: test for number, test in tests.items() if not math.isnan(rows[number].distance)}
+    finish(tests, lambda number: Distances(*grouped.rows_and_labels(number)), resources)
+    p = [test.p_value for test in tests.values()]
+    for number, p_value, q_value in zip(tests, p, stats.false_discovery_control(p).tolist(), strict=True):
         rows[number] = rows[number]._replace(p_value=p_value, q_value=q_value)
     return list(rows.values())

@@ -13,8 +13,9 @@ from scipy.stats import false_discovery_control
 from gensim_glove import Glove
 from gensim_glove.cli import main
 from gensim_glove.plots import plot_groups
+from gensim_glove.pooling import Pooling
 from gensim_glove.studies import compare_groups
-from gensim_glove.studies.permutation import squared_distances
+from gensim_glove.studies.permutation import Distances
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,40 @@ def test_the_distance_is_the_references(sizes):
     pairs = list(itertools.combinations(range(len(sizes)), 2))
     each = [own[g] + own[h] - 2 * groups[g].mean(axis=0) @ groups[h].mean(axis=0) for g, h in pairs]
     expected = np.average(each, weights=[sizes[g] * sizes[h] for g, h in pairs])
-    assert squared_distances(rows, labels[None])[0] == pytest.approx(expected, abs=1e-4)
+    assert Distances(rows, labels).observed == pytest.approx(expected, abs=1e-4)
+
+
+def test_shuffles_deal_every_labelling_equally_often():
+    labels, rows = np.array([5, 0, 5, 2, 0, 2, 5]), np.random.default_rng(0).normal(size=(7, 3)).astype(np.float32)
+    exact = [Distances(rows, np.array(each)).observed for each in set(itertools.permutations(labels))]
+    shuffled = Distances(rows, labels).shuffled(20_000, salt=1)
+    assert abs(shuffled[:, None] - exact).min(axis=1).max() < 1e-4
+    cuts = np.linspace(min(exact), max(exact), 30)[1:-1, None]
+    assert (shuffled < cuts).mean(axis=1) == pytest.approx((exact < cuts).mean(axis=1), abs=0.015)
+
+
+def test_contexts_are_the_references(lee, lee_model):
+    texts, pooling = [[], ["said"], ["unheard", "said", "said"], *lee[:40]], Pooling.of(lee_model.wv)
+    expected = {}
+    for number, text in enumerate(texts):
+        near = [
+            (word, 1 / abs(place - use))
+            for use in np.flatnonzero(np.array(text) == "said")
+            for place, word in enumerate(text)
+            if abs(place - use) <= 6 and word != "said" and word in lee_model.wv
+        ]
+        if near:
+            words, weights = zip(*near, strict=True)
+            expected[number] = np.average(pooling.table(words), axis=0, weights=weights)
+    contexts = compare_groups(texts, np.arange(len(texts)) % 2, ["said"], model=lee_model)._grouped.contexts
+    documents, rows = contexts.by_document(contexts.number_of["said"])
+    assert documents.tolist() == list(expected) and np.allclose(rows, list(expected.values()), atol=1e-4)
+
+
+def test_rounding_is_no_difference(lee_model):
+    text = ["the", "police", "have", "said", "that", "a", "fire"]
+    (row,) = compare_groups([text] * 30 + [text[::-1]] * 30, [0] * 30 + [1] * 30, ["said"], model=lee_model)
+    assert row.p_value == 1 and row.distance < 0.01
 
 
 def test_random_labels_raise_few_alarms(documents):
