@@ -77,8 +77,8 @@ class _Grouped:
         is_kept = np.append(self._sizes(labels) >= _LEAST_DOCUMENTS, False)[labels]
         return rows[is_kept], labels[is_kept]
 
-    def describe(self, number: int, test: Shuffles) -> WordComparison:
-        """All but the test's result. Its first round runs here, while the contexts are at hand."""
+    def describe_and_start(self, number: int, test: Shuffles) -> WordComparison:
+        """Describe a word's uses, and run the first round of its test while the contexts are at hand."""
         rows, labels = self.rows_and_labels(number)
         groups, distance = np.unique(labels), math.nan
         means = np.array([rows[labels == group].mean(axis=0) for group in groups]).reshape(-1, rows.shape[1])
@@ -241,7 +241,7 @@ def _numbers_of(words: Iterable[Token] | None, grouped: _Grouped, min_uses: int)
 
 def _tested(grouped: _Grouped, numbers: list[int], seed: int, resources: Resources) -> list[WordComparison]:
     tests = {number: Shuffles(seed, number) for number in numbers}
-    described = resources.map(lambda number: grouped.describe(number, tests[number]), numbers)
+    described = resources.map(lambda number: grouped.describe_and_start(number, tests[number]), numbers)
     rows = dict(zip(numbers, progress_bar(described, desc="Words", total=len(numbers), leave=False), strict=True))
     tests = {number: test for number, test in tests.items() if not math.isnan(rows[number].distance)}
     finish(tests, lambda number: Distances(*grouped.rows_and_labels(number)), resources)

@@ -25,7 +25,7 @@ class Distances:
     def __init__(self, rows: np.ndarray, labels: np.ndarray) -> None:
         self._labels, self._centred = labels.astype(np.int16), rows - rows[0]  # so that equal rows give exact zeros
         self._centred -= self._centred.mean(axis=0)
-        self.rows, self._squares, self._sizes = len(rows), dots(self._centred, self._centred), np.bincount(labels)
+        self.size, self._squares, self._group_sizes = len(rows), dots(self._centred, self._centred), np.bincount(labels)
         self.rounding = 1e-9 * float(rows[0] @ rows[0]) + 1e-30  # more than that alone puts between rows
         self.observed = float(self._of(self._labels[None])[0])
 
@@ -37,31 +37,31 @@ class Distances:
 
     def reaching(self, times: int, salt: int) -> int:
         """How many of so many shuffles give the observed distance or more. Ties count."""
-        tie = 1e-4 * self._squares.mean() / self.rows + self.rounding
+        tie = 1e-4 * self._squares.mean() / self.size + self.rounding
         return int(np.count_nonzero(self.shuffled(times, salt) >= self.observed - tie))
 
     def _of(self, labellings: np.ndarray) -> np.ndarray:
         total = np.zeros(len(labellings))
-        for size, sums, squares in self._sums(labellings):
+        for own, sums, squares in self._sums(labellings):
             products = dots(sums, sums).astype(np.float64)
-            total += products + (products - squares) * (self.rows - size) / (size - 1)
-        return np.asarray(total / ((self.rows**2 - self._sizes @ self._sizes) / 2))
+            total += products + (products - squares) * (self.size - own) / (own - 1)
+        return np.asarray(total / ((self.size**2 - self._group_sizes @ self._group_sizes) / 2))
 
     def _sums(self, labellings: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """Each group's size, and its sums of rows and of their squares. The largest has what the others leave."""
-        *others, largest = sorted(np.flatnonzero(self._sizes).tolist(), key=self._sizes.item)
+        *others, largest = sorted(np.flatnonzero(self._group_sizes).tolist(), key=self._group_sizes.item)
         sums_left, squares_left = np.zeros(1, np.float32), self._squares.sum()
         for group in others:
             members = (labellings == group).astype(np.float32)
             sums, squares = members @ self._centred, members @ self._squares
             sums_left, squares_left = sums_left - sums, squares_left - squares
-            yield self._sizes[group], sums, squares
-        yield self._sizes[largest], sums_left, squares_left
+            yield self._group_sizes[group], sums, squares
+        yield self._group_sizes[largest], sums_left, squares_left
 
 
 @compiled
 def _shuffle_rows(labellings: np.ndarray, salt: int) -> None:
-    """Fisher and Yates's shuffle. NumPy's takes several times as long."""
+    """Fisher and Yates's shuffle. NumPy's, and counting's with its divisions, take several times as long."""
     times, size = labellings.shape
     for row in range(times):
         for last in range(size - 1, 0, -1):
@@ -88,7 +88,7 @@ class Shuffles:
     def run(self, distances: Distances, up_to: int = _FIRST_ROUND) -> None:
         """Go on to so many shuffles in all."""
         while self.is_open and self._tried < up_to:
-            size = min(max(self._tried, _FIRST_BATCH), up_to - self._tried, _BATCH_CELLS // distances.rows + 1)
+            size = min(max(self._tried, _FIRST_BATCH), up_to - self._tried, _BATCH_CELLS // distances.size + 1)
             self._reached += distances.reaching(size, int(self._random.integers(2**63)))
             self._tried += size
 
