@@ -1,10 +1,19 @@
-"""Measures that several test files share."""
+"""Measures and marks that several test files share."""
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from gensim.models.callbacks import CallbackAny2Vec
 
 from gensim_glove import count_cooccurrence
+
+
+def long(*values):
+    """A case of a test that `tox` leaves to `tox -e long`."""
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
+long_on_tensorflow = pytest.mark.parametrize("backend", ["cpu", long("tensorflow")], indirect=True)
 
 
 def purity(wv):

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from checks import long_on_tensorflow
 from gensim.corpora import Dictionary, HashDictionary
 from gensim.test.utils import common_texts
 from scipy import sparse
@@ -121,6 +122,7 @@ def test_numpy_scalars_work_as_plain_ones(topics, integer, real):
 
 
 @pytest.mark.parametrize(("name", "value"), [("vector_size", 1000), ("vector_size", 2), ("tied", False)])
+@long_on_tensorflow
 def test_settings_of_the_weights_wait_for_new_weights(topics, backend, name, value):
     changed, unchanged = (Glove(topics, vector_size=8, epochs=1, backend=backend) for _ in range(2))
     setattr(changed, name, value)

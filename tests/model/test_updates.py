@@ -13,6 +13,8 @@ from checks import (
     counted,
     ctrl_c_after,
     found,
+    long,
+    long_on_tensorflow,
     purity,
 )
 from generators import planted, shards
@@ -30,7 +32,7 @@ def faint():
 
 
 @pytest.mark.parametrize("update", [False, True])
-@pytest.mark.parametrize(("number", "sweeps", "epochs"), [(10, 1, 10), (10, 5, 1), (40, 1, 10)])
+@pytest.mark.parametrize(("number", "sweeps", "epochs"), [(10, 1, 10), long(10, 5, 1), long(40, 1, 10)])
 def test_a_loop_over_shards_ends_near_one_call(faint, number, sweeps, epochs, update):
     (corpus, one_call), model = faint, Glove(vector_size=32)
     if not update:
@@ -234,6 +236,7 @@ def test_a_word_that_joins_late_keeps_its_earlier_occurrences(topics):
 
 
 @pytest.mark.parametrize("settings", [{}, {"tied": False}, {"symmetric": False}], ids=str)
+@long_on_tensorflow
 def test_each_small_update_places_its_new_words_at_once(topics, backend, settings):
     model = Glove(topics, vector_size=16, **settings)
     model.train(topics[:10])

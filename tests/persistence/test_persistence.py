@@ -250,6 +250,7 @@ while True:
 """
 
 
+@pytest.mark.long
 def test_processes_that_save_to_one_path_and_are_killed(model, topics):
     models = {"first": model, "second": Glove(topics, vector_size=8, seed=2)}
     savers = []

@@ -14,6 +14,7 @@ import scorecard
 import uploads
 
 
+@pytest.mark.long
 def test_the_exported_graph_runs_under_jax(lee_file):
     pytest.importorskip("exported_graph", reason="it needs TensorFlow").main(
         ["graph.npz", str(lee_file), "--vector-size", "12"]
@@ -88,6 +89,7 @@ def test_uploads(lee_file, capsys):
     assert "the scratch folder" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_peers(lee_file, capsys):
     peers.main([str(lee_file), "--systems", "paper", "cbow", "--vector-size", "8"])
     header, _, paper, cbow, *_ = capsys.readouterr().out.splitlines()

@@ -17,6 +17,7 @@ from pathlib import Path
 import matplotlib
 import picture
 import pytest
+from checks import long
 from gensim.test.utils import datapath
 from threadpoolctl import threadpool_limits
 
@@ -41,6 +42,7 @@ RELEASED = {
 EXAMPLE = re.compile(
     r'^```(?P<language>python|sh)\n(?P<code>.*?)^```\n(?:\n```text title="Output"\n(?P<shown>.*?)^```\n)?', re.M | re.S
 )
+WITH_EXAMPLES = [name for name, page in PAGES.items() if EXAMPLE.search(page)]
 ONLY_IF_INSTALLED = ("torch", "spacy", "keras")  # the first two are too large for CI, and Python 3.15 lacks the last
 
 
@@ -74,7 +76,7 @@ def resembles(printed, shown):
 
 
 @pytest.mark.usefixtures("one_blas_thread")
-@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if EXAMPLE.search(page)])
+@pytest.mark.parametrize("name", [long(name) if name == "docs/change.md" else name for name in WITH_EXAMPLES])
 def test_examples_run(name):
     shutil.copy(datapath("lee_background.cor"), "corpus.txt")
     namespace, is_update = {"__name__": "__main__"}, os.environ.get("UPDATE_DOCS")
@@ -98,8 +100,15 @@ def test_examples_run(name):
                 shutil.copy(image, ROOT / "docs/images")
 
 
+def has_changed(name):
+    """Whether a released page has an example that today's page does not run."""
+    pages = RELEASED[name], PAGES.get(f"docs/{name.split()[1]}.md", "")
+    then, now = ({example["code"] for example in EXAMPLE.finditer(page)} for page in pages)
+    return not then <= now
+
+
 @pytest.mark.usefixtures("one_blas_thread")
-@pytest.mark.parametrize("name", RELEASED)
+@pytest.mark.parametrize("name", [name for name in RELEASED if has_changed(name)])
 def test_the_released_manuals_examples_run(name, lee_file, lee_model):
     stories = lee_file.read_text(encoding="utf-8").splitlines(keepends=True)[:80]
     if "0.1.0" not in name:

@@ -105,6 +105,7 @@ Glove(np.random.default_rng(0).integers(3000, size=(2000, 200)), window=20, epoc
 """
 
 
+@pytest.mark.long
 def test_an_install_that_was_warmed_never_compiles(package):
     assert run(WARM_UP).stdout == "[1, 1, 1, 1]\n"
     kernels = sum(path.read_bytes().count(b"\n@compiled") for path in package.rglob("*.py"))

@@ -261,6 +261,7 @@ def test_sums_that_vanish_are_counted_again(shards, client, monkeypatch):
     assert not pending
 
 
+@pytest.mark.long
 def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, shards, tmp_path):
     marker = tmp_path / "killed"
 
@@ -288,6 +289,7 @@ def test_a_cluster_counts_like_one_machine_though_a_worker_dies(lee, lee_model, 
     assert model.corpus_count == 300
 
 
+@pytest.mark.long
 def test_a_worker_counts_a_shard_larger_than_its_memory():
     tokens = np.random.default_rng(0).integers(20_000, size=1_000_000)
     Path("text.txt").write_text(" ".join(map(str, tokens.tolist())))

@@ -27,6 +27,7 @@ from gensim_glove.settings import Settings
 ROOMY = {"memory_limit": "100GB"}  # so that memory does not cap the threads
 
 
+@pytest.mark.long
 def test_64_threads_give_the_vectors_of_one(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 2**11)
     monkeypatch.setattr(index, "_LEAST_SHARE", 1)

@@ -130,6 +130,7 @@ def test_models_of_released_formats(path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the peak's unit differs")
+@pytest.mark.long
 def test_only_the_result_stays_in_memory():
     script = """
 import resource

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import reference
-from checks import counted
+from checks import counted, long
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -187,7 +187,7 @@ def unpacked(counts, settings, halved, partitions, only=None):
     return total, drawn
 
 
-@pytest.mark.parametrize(("partitions", "stripes"), [(2, 16), (16, 16), (64, 16), (4, 128)])
+@pytest.mark.parametrize(("partitions", "stripes"), [(2, 16), (16, 16), long(64, 16), (4, 128)])
 def test_cells_carry_the_matrix_in_any_layout(lee, partitions, stripes, monkeypatch):
     monkeypatch.setattr("gensim_glove.counting.plan.stripes_for", lambda cells: stripes)
     counts = counted(lee[:20], sample=0)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from checks import assert_same_counts, assert_same_vectors, callback, ctrl_c_after
+from checks import assert_same_counts, assert_same_vectors, callback, ctrl_c_after, long
 
 from gensim_glove import Glove
 from gensim_glove.postprocessing import flattening
@@ -27,7 +27,7 @@ Glove(corpus_file=sys.argv[1], vector_size=24, checkpoint_dir="run")
 """
 
 
-@pytest.mark.parametrize(("moment", "epochs_left"), [("counting", 10), ("the matrix has", 10), ("EPOCH 4", 6)])
+@pytest.mark.parametrize(("moment", "epochs_left"), [long("counting", 10), long("the matrix has", 10), ("EPOCH 4", 6)])
 def test_a_killed_run_continues(lee_file, lee_model, moment, epochs_left, caplog):
     assert subprocess.run([sys.executable, "-c", KILLED_RUN, lee_file, moment]).returncode == -signal.SIGKILL
     with caplog.at_level(logging.INFO):

@@ -115,6 +115,7 @@ def test_training_frees_the_device_without_a_garbage_collection(topics, monkeypa
         gc.enable()
 
 
+@pytest.mark.long
 def test_everything_lives_on_the_chosen_device_and_is_compiled_once():
     script = """
 import os

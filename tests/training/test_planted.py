@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import found
+from checks import found, long
 from generators import planted, sessions
 from gensim.corpora import Dictionary
 from gensim.models import TfidfModel, Word2Vec
@@ -36,7 +36,7 @@ CLEAR = {  # words, categories, tokens, document length, signal, Zipf exponent, 
 }
 
 
-@pytest.mark.parametrize("name", CLEAR)
+@pytest.mark.parametrize("name", [long(name) if name == "large and sparse" else name for name in CLEAR])
 def test_clear_categories_are_found(name):
     case = CLEAR[name]
     assert found(Glove(planted(*case), workers=1), case[1]) > 0.95

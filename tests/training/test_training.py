@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import pytest
 import small
-from checks import assert_same_vectors, callback, purity
+from checks import assert_same_vectors, callback, long_on_tensorflow, purity
 from generators import planted
 from gensim.models import KeyedVectors
 from scipy import sparse
@@ -71,6 +71,7 @@ def test_result_is_plain_keyed_vectors(lee_model):
 @pytest.mark.parametrize(
     "settings", [{"alpha": 1000}, {"vector_size": 1000}, {**PAPER, "alpha": 5, "epochs": 20, "x_max": 1}]
 )
+@long_on_tensorflow
 def test_extreme_settings_still_learn(topics, backend, settings):
     model = Glove(topics, backend=backend, **{"vector_size": 16} | settings)
     assert purity(model.wv) > (0.95 if model.unseen else 0.8)
