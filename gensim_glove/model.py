@@ -192,6 +192,8 @@ class Glove(Persistent, Word2VecLeftovers):
 
         It takes `Glove`'s arguments, but the defaults are those in the mapping `gensim_glove.PAPER`.
 
+        Examples
+        --------
         >>> Glove.paper([["tea", "with", "milk"]], min_count=1, epochs=5).x_max
         100.0
         """
@@ -249,6 +251,8 @@ class Glove(Persistent, Word2VecLeftovers):
         `words` has each row's word and how often it occurs. `vectors` has the shape (2, words, vector_size), and
         `biases` (2, words): those of the words, and then of the contexts. `settings` are as for `Glove`.
 
+        Examples
+        --------
         >>> Glove.from_parameters({"tea": 7}, np.array([[[1, 0]], [[2, 5]]]), np.zeros((2, 1))).wv["tea"].tolist()
         [3.0, 5.0]
         """
@@ -278,6 +282,8 @@ class Glove(Persistent, Word2VecLeftovers):
         those there are: one joins once its count over all batches reaches `min_count`. `keep_raw_vocab` leaves the
         counts of all words in `raw_vocab`, and `overrides` are `prepare_vocab`'s.
 
+        Examples
+        --------
         >>> model = Glove(min_count=1)
         >>> model.build_vocab([["tea", "with", "tea"]])
         >>> model.build_vocab([["with", "milk"]], update=True)
@@ -474,6 +480,8 @@ class Glove(Persistent, Word2VecLeftovers):
         Unknown and untrained words are skipped, and if all are, the result is None. Edits to `wv` count after the
         next `train`. A toy of a few dozen pairs gets few steps in an epoch, and needs `epochs=200` or so.
 
+        Examples
+        --------
         >>> model = Glove([["tea", "milk"]] * 50 + [["nails", "hammer"]] * 50 + [["tea", "nails"]], epochs=99)
         >>> [word for word, probability in model.predict_output_word(["tea"], topn=1)]
         ['milk']
@@ -491,6 +499,8 @@ class Glove(Persistent, Word2VecLeftovers):
 
         Training moves all vectors, so embed again after it.
 
+        Examples
+        --------
         >>> model = Glove(["Tea with milk.", "Nails, and a hammer."], min_count=1, lowercase=True, tokenize=True)
         >>> rows = model.embed(["Milk tea!", ["tea", "milk"], "coffee"])
         >>> (rows @ rows[0]).round(3).tolist()

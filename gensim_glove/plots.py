@@ -34,6 +34,8 @@ class _Point(NamedTuple):
 def plot_loss(model: Glove, ax: Axes | None = None) -> Axes:
     """Draw the loss of each epoch so far.
 
+    Examples
+    --------
     >>> from gensim.test.utils import common_texts
     >>> plot_loss(Glove(common_texts, min_count=1)).figure.savefig("loss.png")
     """
@@ -130,6 +132,8 @@ def plot_groups(
 
     By default those are the nearest words of the first and of the last group, which exaggerates how those two differ.
 
+    Examples
+    --------
     >>> from gensim_glove.studies import compare_groups
     >>> texts = ["the bank of the river flooded"] * 9 + ["the bank raised its rates"] * 9
     >>> comparison = compare_groups(texts, ["nature"] * 9 + ["money"] * 9, ["bank"], vector_size=5)

@@ -18,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     Results go to standard output; progress and one-line errors to standard error.
 
+    Examples
+    --------
     >>> from gensim.test.utils import datapath
     >>> main(["count", datapath("lee_background.cor"), "-o", "lee.counts"])
     0

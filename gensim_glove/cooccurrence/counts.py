@@ -143,6 +143,8 @@ class Counts:
     def row(self, number: int) -> csr_matrix:
         """The row of the word at this place in `words`, of shape (1, columns), without building the matrix.
 
+        Examples
+        --------
         >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).row(1).toarray().tolist()
         [[2.0, 1.0]]
         """
@@ -159,6 +161,8 @@ class Counts:
     def load(cls, path: PathLike) -> Self:
         """Open a file that `save` wrote. It stays open, and its pieces are read and checked when they are needed.
 
+        Examples
+        --------
         >>> Counts.from_matrix([[0, 2], [2, 1]], ["tea", "milk"]).save("drinks.counts")
         >>> list(Counts.load("drinks.counts").words)
         ['tea', 'milk']

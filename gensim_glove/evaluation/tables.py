@@ -48,6 +48,8 @@ class Table:
 
         In a CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
 
+        Examples
+        --------
         >>> from gensim_glove import probability_ratios
         >>> probability_ratios([["ice", "water", "steam"]], probes=["water"]).save("ratios.csv")
         >>> Path("ratios.csv").read_text().splitlines()[0]

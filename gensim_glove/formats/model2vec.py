@@ -27,6 +27,8 @@ def save_model2vec(model: Glove, folder: PathLike) -> None:
     skipped, even with `subwords`, and integer keys become their digits. The folder must be new, empty or an earlier
     export.
 
+    Examples
+    --------
     >>> save_model2vec(Glove([["tea", "with", "milk"]], min_count=1), "drinks")
     >>> from model2vec import StaticModel
     >>> StaticModel.from_pretrained("drinks").encode(["milk tea"]).shape

@@ -46,6 +46,8 @@ def read_vocab(path: PathLike, unicode_errors: str = "strict") -> dict[str, int]
 
     `unicode_errors` says what to do with a word that is not UTF-8, as for `bytes.decode`.
 
+    Examples
+    --------
     >>> write_vocab({"ice": 3, "steam": 2}, "vocab.txt")
     >>> read_vocab("vocab.txt")
     {'ice': 3, 'steam': 2}
@@ -88,6 +90,8 @@ def read_cooccurrence(path: PathLike, vocab: PathLike, symmetric: bool = True) -
     The file has no length or checksum, so a record without its mirror image is taken to show that it was cut short. For
     the output of `cooccur -symmetric 0`, pass `symmetric=False`.
 
+    Examples
+    --------
     >>> save_counts(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin", "vocab.txt")
     >>> read_cooccurrence("cooccurrence.bin", "vocab.txt").matrix.toarray().tolist()
     [[0.0, 2.0], [2.0, 1.0]]
@@ -107,6 +111,8 @@ def read_cooccurrence(path: PathLike, vocab: PathLike, symmetric: bool = True) -
 def write_cooccurrence(counts: Counts, path: PathLike) -> None:
     """Write counts, such as `model.counts`, as a `cooccurrence.bin`, sorted by both ids as `cooccur` does.
 
+    Examples
+    --------
     >>> write_cooccurrence(Counts.from_matrix([[0, 2], [2, 1]], ["ice", "steam"]), "cooccurrence.bin")
     >>> np.fromfile("cooccurrence.bin", RECORD).tolist()
     [(1, 2, 2.0), (2, 1, 2.0), (2, 2, 1.0)]
@@ -130,6 +136,8 @@ def load_model(path: PathLike, vocab: PathLike, **settings: Any) -> Glove:
     `settings` are as for `Glove.paper`, but the file decides `vector_size`. It has no AdaGrad sums, so they start
     afresh.
 
+    Examples
+    --------
     >>> from gensim.test.utils import common_texts
     >>> save_model(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin", "vocab.txt")
     >>> load_model("vectors.bin", "vocab.txt", x_max=10).context_vectors.shape
@@ -160,6 +168,8 @@ def save_model(model: Glove, path: PathLike, vocab: PathLike) -> None:
 def write_parameters(model: Glove, path: PathLike) -> None:
     """Write `vectors.bin` alone.
 
+    Examples
+    --------
     >>> from gensim.test.utils import common_texts
     >>> write_parameters(Glove.paper(common_texts, vector_size=4, min_count=1), "vectors.bin")
     >>> np.fromfile("vectors.bin").reshape(2, 12, -1).shape  # word or context, word, vector and then bias
