@@ -101,10 +101,10 @@ def test_examples_run(name):
 
 
 def has_changed(name):
-    """Whether a released page has an example that today's page does not run."""
+    """Whether today's page no longer begins with a released page's examples, so that its test does not cover them."""
     pages = RELEASED[name], PAGES.get(f"docs/{name.split()[1]}.md", "")
-    then, now = ({example["code"] for example in EXAMPLE.finditer(page)} for page in pages)
-    return not then <= now
+    then, now = ([example["code"] for example in EXAMPLE.finditer(page)] for page in pages)
+    return then != now[: len(then)]
 
 
 @pytest.mark.usefixtures("one_blas_thread")
